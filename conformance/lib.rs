@@ -1,0 +1,1 @@
+//! Runs JVMs side by side on generated and real programs.

@@ -1,0 +1,1 @@
+//! The Java class file format: model, reader, writer and format checks.

@@ -1,0 +1,1 @@
+//! A generational, moving Java heap with HotSpot's object layout.

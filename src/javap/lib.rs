@@ -1,0 +1,1 @@
+//! Class files as text: the javap listing and editable assembly.

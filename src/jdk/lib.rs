@@ -1,0 +1,1 @@
+//! What the JDK expects of a JVM: JNI, the JVM functions, start-up and the launcher.

@@ -1,0 +1,1 @@
+//! The command line of the java launcher, and HotSpot's flags.

@@ -1,0 +1,1 @@
+//! The dataflow analysis of Java bytecode: verification, frames and reference maps.

@@ -1,0 +1,1 @@
+//! The core of the cupping JVM: classes, threads and the interpreter.
