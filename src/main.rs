@@ -1,12 +1,7 @@
-//! The `cupping` executable: parses the command line and hands over to one command.
+//! The `cupping` executable: a Java virtual machine, class file tools and a conformance harness.
 
-use clap::Parser;
+mod commands;
 
-/// A Java virtual machine, and a harness that runs JVMs side by side.
-#[derive(Parser)]
-#[command(name = "cupping", version)]
-struct Cli {}
-
-fn main() {
-    Cli::parse();
+fn main() -> std::process::ExitCode {
+    commands::run(std::env::args_os().collect())
 }

@@ -1,0 +1,51 @@
+//! Parses the command line and hands it to one command. Each command has a file of its own.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+/// A command that stands in for one of the JDK's tools, and so has that tool's options and exit
+/// statuses. Its arguments reach it untouched.
+struct JdkTool {
+    name: &'static str,
+    about: &'static str,
+    run: fn(Vec<OsString>) -> ExitCode,
+}
+
+const JDK_TOOLS: &[JdkTool] = &[];
+
+/// A Java virtual machine, and a harness that runs JVMs side by side
+#[derive(Parser)]
+#[command(name = "cupping", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    /// Says whether all was well: the JVMs agreed, or no class was rejected.
+    fn run(self) -> anyhow::Result<bool> {
+        match self {}
+    }
+}
+
+/// Runs a whole command line, the program's name included.
+pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
+    if let Some(tool) = JDK_TOOLS.iter().find(|tool| arguments.get(1).is_some_and(|name| name == tool.name)) {
+        return (tool.run)(arguments.split_off(2));
+    }
+    let listed_in_help = JDK_TOOLS.iter().map(|tool| clap::Command::new(tool.name).about(tool.about).display_order(0));
+    let matches = Cli::command().subcommands(listed_in_help).get_matches_from(arguments);
+    match Cli::from_arg_matches(&matches).map_err(anyhow::Error::from).and_then(|cli| cli.command.run()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
