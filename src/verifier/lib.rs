@@ -1,1 +1,20 @@
-//! The dataflow analysis of Java bytecode: verification, frames and reference maps.
+//! The dataflow analysis of Java bytecode.
+//!
+//! One transfer function says what each instruction does to a frame. It is generic over how much
+//! is known about references, so the same code gives the [`FlowGraph`] that a VM derives its
+//! reference maps from, computes stack map frames, and verifies.
+
+#![forbid(unsafe_code)]
+
+mod blocks;
+mod error;
+mod flow_graph;
+mod frame;
+mod solver;
+mod subroutine;
+mod transfer;
+
+pub use blocks::{Block, BlockId};
+pub use error::{VerifyError, VerifyErrorKind};
+pub use flow_graph::{FlowGraph, MAX_CLONED_BLOCKS};
+pub use frame::{Frame, Kind, KindFrame};

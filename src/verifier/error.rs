@@ -1,0 +1,91 @@
+//! Why code was refused, and where.
+
+use std::fmt;
+
+use cupping_classfile::FormatError;
+
+pub(crate) type Result<T, E = VerifyError> = std::result::Result<T, E>;
+
+/// Boxed, so that a `Result` of each pop and push stays small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerifyError(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: VerifyErrorKind,
+    method: Option<String>,
+    offset: Option<usize>,
+    rule: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VerifyErrorKind {
+    /// A JVM throws `VerifyError`.
+    Verify,
+    /// A JVM throws `ClassFormatError`, though it finds the fault only while linking.
+    ClassFormat,
+    /// The verdict depends on this class, and the hierarchy could not load it.
+    Unloadable(Vec<u8>),
+}
+
+impl VerifyError {
+    #[cold]
+    pub(crate) fn new(kind: VerifyErrorKind, rule: String) -> Self {
+        Self(Box::new(Details { kind, method: None, offset: None, rule }))
+    }
+
+    pub fn kind(&self) -> &VerifyErrorKind {
+        &self.0.kind
+    }
+
+    /// The name and descriptor of the method at fault.
+    pub fn method(&self) -> Option<&str> {
+        self.0.method.as_deref()
+    }
+
+    /// The bytecode offset of the instruction at fault.
+    pub fn offset(&self) -> Option<usize> {
+        self.0.offset
+    }
+
+    /// What is wrong, without the place.
+    pub fn rule(&self) -> &str {
+        &self.0.rule
+    }
+
+    #[cold]
+    pub(crate) fn at(mut self, offset: usize) -> Self {
+        self.0.offset.get_or_insert(offset);
+        self
+    }
+}
+
+/// A bad operand or pool entry that the code refers to fails verification.
+impl From<FormatError> for VerifyError {
+    #[cold]
+    fn from(error: FormatError) -> Self {
+        Self::new(VerifyErrorKind::Verify, error.to_string())
+    }
+}
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.method(), self.offset()) {
+            (Some(method), Some(offset)) => write!(f, "method {method}, offset {offset}: ")?,
+            (Some(method), None) => write!(f, "method {method}: ")?,
+            (None, Some(offset)) => write!(f, "offset {offset}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(self.rule())
+    }
+}
+
+impl std::error::Error for VerifyError {}
+
+/// Returns a `VerifyError` with a formatted rule.
+macro_rules! reject {
+    ($($rule:tt)*) => {
+        return Err($crate::VerifyError::new($crate::VerifyErrorKind::Verify, format!($($rule)*)))
+    };
+}
+pub(crate) use reject;
