@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::cards::CardView;
 use crate::generations::{Generations, Space};
 use crate::mark::Live;
-use crate::mark_bits::{Marks, REGION_SIZE, block_of};
+use crate::mark_bits::{Marks, REGION_SIZE};
 use crate::memory::{Memory, prefetch};
 use crate::{ObjectRef, Runtime};
 
@@ -21,7 +21,7 @@ struct Compactor {
     marks: Marks,
     cards: CardView,
     young_base: usize,
-    /// Everything below is live, and does not move.
+    /// Nothing below moves, and what is not live there has been made a gap.
     dense_end: usize,
     /// One for each space, in address order.
     destinations: [Destination; 4],
@@ -88,8 +88,8 @@ impl Compactor {
                 return;
             }
             spare_bytes -= hole.len();
-            self.marks.mark_range(hole.start, hole.len());
             self.cards.record_object(hole.start, hole.len());
+            self.dense_end = hole.end;
             self.memory.make_gap(hole);
         }
     }
@@ -100,7 +100,7 @@ impl Compactor {
         // Ranks count from the start of the block in which the prefix ends.
         let old_words = marks.assign_ranks(self.dense_end..spaces[0].top, 0);
         let words = spaces[1..].iter().fold(old_words, |words, space| marks.assign_ranks(space.used_range(), words));
-        let bias = block_of(self.dense_end);
+        let bias = self.dense_end - marks.rank_in_block(self.dense_end);
         self.destinations[0].bias = bias;
         let mut tops = spaces.map(|space| space.bottom);
         tops[0] = bias + words as usize * 8;

@@ -72,7 +72,7 @@ pub fn pack_instance_fields(
 
 /// Packs the statics of a mirror whose instance fields end at `start`. The references lie together from there.
 pub fn pack_static_fields(start: u32, fields: &[FieldSpec]) -> Packed {
-    let mut packer = Packer::new(start, fields);
+    let mut packer = Packer { fills_holes: false, ..Packer::new(start, fields) };
     for references in [true, false] {
         packer.place_group((0..fields.len()).filter(|&index| fields[index].is_reference == references));
     }

@@ -109,7 +109,12 @@ impl Marks {
     /// The bytes of live objects before `address`, from where ranking began.
     #[inline(always)]
     pub fn rank(self, address: usize) -> usize {
-        (self.ranks.get(address) + count_ones(self.bits.get(address) & !(!0 << bit_of(address)))) as usize * 8
+        self.ranks.get(address) as usize * 8 + self.rank_in_block(address)
+    }
+
+    #[inline(always)]
+    pub fn rank_in_block(self, address: usize) -> usize {
+        count_ones(self.bits.get(address) & !(!0 << bit_of(address))) as usize * 8
     }
 
     #[inline(always)]
@@ -136,7 +141,7 @@ fn bit_of(address: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn block_of(address: usize) -> usize {
+fn block_of(address: usize) -> usize {
     address & !(BLOCK_SIZE - 1)
 }
 

@@ -111,7 +111,12 @@ impl HeapOptions {
         let young_share = |heap: usize| align_down(heap / self.new_ratio.saturating_add(1)).max(SPACE_ALIGNMENT);
         let young_within = |size: usize, heap: usize| align_down(size).clamp(SMALLEST_YOUNG, heap - SPACE_ALIGNMENT);
 
-        let new_size = young_within(self.new_size.unwrap_or(DEFAULT_NEW_SIZE), initial_heap);
+        let mut new_size = young_within(self.new_size.unwrap_or(DEFAULT_NEW_SIZE), initial_heap);
+        // Where it and the default old generation exceed the heap, HotSpot scales both down.
+        let both = new_size + align_down(DEFAULT_OLD_SIZE);
+        if both > max_heap {
+            new_size = young_within((new_size as f64 * max_heap as f64 / both as f64) as usize, initial_heap);
+        }
         let max_young = match self.max_new_size {
             Some(limit) if self.new_size.is_none() => limit,
             limit => limit.unwrap_or(young_share(max_heap)).max(new_size),

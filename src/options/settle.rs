@@ -10,6 +10,10 @@ const CLASS_SPACE_UNIT: u64 = 16 << 20;
 
 impl Options {
     pub fn heap_options(&self) -> HeapOptions {
+        self.heap.clone()
+    }
+
+    fn requested_heap(&self) -> HeapOptions {
         let flags = &self.flags;
         let size = |bytes: u64| (bytes != 0).then_some(bytes as usize);
         HeapOptions {
@@ -113,7 +117,8 @@ fn settle_collector(options: &mut Options) -> Result<(), LaunchError> {
 }
 
 fn settle_heap_sizes(options: &mut Options) -> Result<(), LaunchError> {
-    let sizes = options.heap_options().sizes().map_err(LaunchError::during_initialization)?;
+    options.heap = options.requested_heap();
+    let sizes = options.heap.sizes().map_err(LaunchError::during_initialization)?;
     for (name, bytes) in [
         ("InitialHeapSize", sizes.initial_heap),
         ("MaxHeapSize", sizes.max_heap),

@@ -181,7 +181,10 @@ fn sizes_the_heap(
         "-XX:MaxRAM=400m -Xms200m",
         "-XX:MaxRAM=2g -XX:MaxRAMPercentage=75",
         "-Xms2m -Xmx64m",
-        "-Xms16m -Xmx16m -Xmn10m"
+        "-Xms16m -Xmx16m -Xmn12m",
+        "-Xms16m -Xmx16m -Xmn32m",
+        "-Xms8m -Xmx16m -Xmn15m",
+        "-Xms4m -Xmx6m"
     )]
     sizes: &str,
 ) {
