@@ -291,6 +291,17 @@ impl<'a> Instruction<'a> {
         !matches!(self, Goto(_) | Jsr(_) | Ret(_) | Switch(_) | Return(_) | Throw)
     }
 
+    /// The locals that the instruction reads or writes.
+    #[inline]
+    pub fn locals(&self) -> std::ops::Range<usize> {
+        let (first, count) = match *self {
+            Self::Load(value_type, local) | Self::Store(value_type, local) => (local.into(), value_type.slots()),
+            Self::Iinc { local, .. } | Self::Ret(local) => (local.into(), 1),
+            _ => (0, 0),
+        };
+        first..first + count
+    }
+
     /// The offsets that the instruction can jump to, a switch's default first.
     #[inline]
     pub fn targets(&self) -> impl Iterator<Item = usize> + use<'a> {

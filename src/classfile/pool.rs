@@ -121,6 +121,12 @@ byte_enum! {
 }
 
 impl Tag {
+    /// Whether `ldc` or a bootstrap method can take such an entry.
+    pub fn is_loadable(self) -> bool {
+        use Tag::*;
+        matches!(self, Integer | Float | Long | Double | Class | String | MethodHandle | MethodType | Dynamic)
+    }
+
     /// How many pool indices an entry takes.
     pub fn slots(self) -> usize {
         if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
@@ -201,6 +207,11 @@ impl<'a> ConstantPool<'a> {
             Some((&found, body)) if found == tag as u8 => Ok(Reader::new(body)),
             _ => Err(self.unexpected(index, tag.name())),
         }
+    }
+
+    /// Checks that the entry at `index` is a `tag`.
+    pub fn expect(&self, index: u16, tag: Tag) -> Result<()> {
+        self.body(index, tag).map(drop)
     }
 
     /// The error for an entry that is not what its user `expected`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cupping_classfile::FormatError;
+use cupping_classfile::{ConstantPool, FormatError, Member, mutf8};
 
 pub(crate) type Result<T, E = VerifyError> = std::result::Result<T, E>;
 
@@ -24,8 +24,23 @@ pub enum VerifyErrorKind {
     Verify,
     /// A JVM throws `ClassFormatError`, though it finds the fault only while linking.
     ClassFormat,
+    /// A JVM throws `IncompatibleClassChangeError` when it defines the class. Only
+    /// [`check_supertypes`](crate::ClassFileHierarchy::check_supertypes) reports this.
+    IncompatibleClassChange,
     /// The verdict depends on this class, and the hierarchy could not load it.
     Unloadable(Vec<u8>),
+}
+
+impl VerifyErrorKind {
+    /// The class of the error that a JVM throws, in internal form.
+    pub fn java_class(&self) -> &'static str {
+        match self {
+            Self::Verify => "java/lang/VerifyError",
+            Self::ClassFormat => "java/lang/ClassFormatError",
+            Self::IncompatibleClassChange => "java/lang/IncompatibleClassChangeError",
+            Self::Unloadable(_) => "java/lang/NoClassDefFoundError",
+        }
+    }
 }
 
 impl VerifyError {
@@ -57,6 +72,19 @@ impl VerifyError {
     pub(crate) fn at(mut self, offset: usize) -> Self {
         self.0.offset.get_or_insert(offset);
         self
+    }
+
+    #[cold]
+    pub(crate) fn in_method(mut self, pool: &ConstantPool<'_>, method: &Member<'_>) -> Self {
+        let [name, descriptor] = [method.name(pool), method.descriptor(pool)].map(|text| text.unwrap_or(b"?"));
+        self.0.method = Some(format!("{}{}", mutf8::lossy(name), mutf8::lossy(descriptor)));
+        self
+    }
+
+    /// A fault that HotSpot reports as a `ClassFormatError`.
+    #[cold]
+    pub(crate) fn malformed(rule: impl fmt::Display) -> Self {
+        Self::new(VerifyErrorKind::ClassFormat, rule.to_string())
     }
 }
 

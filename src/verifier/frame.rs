@@ -4,6 +4,8 @@ use std::fmt;
 
 use cupping_classfile::ValueType;
 
+use crate::classes::Name;
+
 /// One value for each JVM slot: a long or a double is followed by a top.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame<V> {
@@ -127,8 +129,19 @@ pub(crate) enum Type {
     Long,
     Double,
     Null,
+    UninitializedThis,
+    /// The result of the `new` at this offset.
+    Uninitialized(u16),
+    /// An instance of a class or an array class.
+    Object(Name),
     /// Of the subroutine that starts at this offset.
     ReturnAddress(u16),
+}
+
+impl Type {
+    pub fn is_uninitialized(self) -> bool {
+        matches!(self, Self::UninitializedThis | Self::Uninitialized(_))
+    }
 }
 
 impl Value for Type {

@@ -7,14 +7,24 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod classes;
+mod compute;
+mod constraints;
 mod error;
 mod flow_graph;
 mod frame;
+mod hierarchy;
 mod solver;
+mod stack_map;
 mod subroutine;
 mod transfer;
+mod typed;
+mod verify;
 
 pub use blocks::{Block, BlockId};
+pub use compute::{Wanted, compute_frames, compute_selected};
 pub use error::{VerifyError, VerifyErrorKind};
 pub use flow_graph::{FlowGraph, MAX_CLONED_BLOCKS};
 pub use frame::{Frame, Kind, KindFrame};
+pub use hierarchy::{ClassFileHierarchy, Hierarchy, Unloadable};
+pub use verify::verify_class;

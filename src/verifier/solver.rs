@@ -126,8 +126,7 @@ impl<D: Domain> Solver<'_, D> {
             if next == block.end {
                 return self.leave_block(id, state, &instruction).map_err(|error| error.at(offset));
             }
-            locals_changed =
-                matches!(instruction, Instruction::Store(..) | Instruction::New(_)) || !state.active.is_empty();
+            locals_changed = matches!(instruction, Instruction::Store(..)) || !state.active.is_empty();
             offset = next;
         }
     }
@@ -140,26 +139,20 @@ impl<D: Domain> Solver<'_, D> {
         offset: usize,
     ) -> Result<()> {
         let may_initialize = matches!(instruction, Instruction::Invoke(InvokeKind::Special, _));
-        let rewrites_frame = may_initialize || matches!(instruction, Instruction::New(_));
-        if rewrites_frame || !state.active.is_empty() {
+        if may_initialize || !state.active.is_empty() {
             self.budget.visit(size(state))?;
         }
-        let before = (rewrites_frame && !state.active.is_empty()).then(|| state.frame.locals.clone());
+        let before = (may_initialize && !state.active.is_empty()).then(|| state.frame.locals.clone());
         let was_under_construction = state.frame.under_construction;
         self.method.step(self.domain, &mut state.frame, instruction, offset)?;
 
-        let used = match *instruction {
-            Instruction::Load(value_type, local) | Instruction::Store(value_type, local) => (local, value_type.slots()),
-            Instruction::Iinc { local, .. } | Instruction::Ret(local) => (local, 1),
-            _ => (0, 0),
-        };
-        (0..used.1).for_each(|half| state.active.use_local(usize::from(used.0) + half));
+        instruction.locals().for_each(|local| state.active.use_local(local));
         for (local, (old, new)) in before.iter().flatten().zip(&state.frame.locals).enumerate() {
             if old != new {
                 state.active.use_local(local);
             }
         }
-        if may_initialize {
+        if may_initialize && !block.handlers.is_empty() {
             // A constructor can throw before or after it has initialised its receiver.
             let now = std::mem::replace(&mut state.frame.under_construction, was_under_construction);
             self.flow_to_handlers(block, state)?;

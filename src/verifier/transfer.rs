@@ -41,7 +41,7 @@ pub(crate) trait Domain {
     }
 
     /// The result of the `new` at `offset`.
-    fn allocate(&mut self, frame: &mut Frame<Self::Value>, offset: usize) -> Self::Value {
+    fn allocate(&mut self, offset: usize) -> Self::Value {
         Value::of(ValueType::Reference)
     }
 
@@ -122,6 +122,14 @@ impl<'a> Method<'a> {
     /// The class that a handler with this `catch_type` receives.
     pub fn caught_class(&self, catch_type: u16) -> Result<&'a [u8]> {
         Ok(self.pool.optional_class_name(catch_type)?.unwrap_or(THROWABLE))
+    }
+
+    #[inline]
+    pub fn check_local_exists(&self, index: usize) -> Result<()> {
+        if index >= self.max_locals {
+            reject!("local {index} is beyond max_locals, which is {}", self.max_locals);
+        }
+        Ok(())
     }
 
     /// Applies the instruction at `offset` to `frame`.
@@ -216,7 +224,7 @@ impl<D: Domain> Machine<'_, D> {
             }
             InvokeDynamic(index) => self.call(pool.dynamic(index)?.2, None),
             New(_) => {
-                let object = self.domain.allocate(self.frame, offset);
+                let object = self.domain.allocate(offset);
                 self.push(object)
             }
             NewArray(element) => {
@@ -362,17 +370,10 @@ impl<D: Domain> Machine<'_, D> {
     fn local(&self, index: u16, expected: Kind) -> Result<D::Value> {
         let value = self.frame.locals.get(usize::from(index)).copied().unwrap_or(Value::TOP);
         if value.kind() != expected {
-            self.check_local_exists(index.into())?;
+            self.method.check_local_exists(index.into())?;
             reject!("expected {expected} in local {index}, found {}", value.kind());
         }
         Ok(value)
-    }
-
-    fn check_local_exists(&self, index: usize) -> Result<()> {
-        if index >= self.method.max_locals {
-            reject!("local {index} is beyond max_locals, which is {}", self.method.max_locals);
-        }
-        Ok(())
     }
 
     fn store(&mut self, value_type: ValueType, index: usize) -> Result<()> {
@@ -382,7 +383,7 @@ impl<D: Domain> Machine<'_, D> {
             None => self.pop(value_type)?,
         };
         let last = index + value_type.slots() - 1;
-        self.check_local_exists(last)?;
+        self.method.check_local_exists(last)?;
         let locals = &mut self.frame.locals;
         if locals.len() <= last {
             locals.resize(last + 1, Value::TOP);
