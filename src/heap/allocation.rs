@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::generations::Generations;
 use crate::memory::Memory;
-use crate::{FieldOffsets, Heap, ObjectRef};
+use crate::{Heap, ObjectRef};
 
 /// A thread's buffers double from the first size to the second, which fits the first-level cache: the
 /// zeroing of a buffer is what fetches it.
@@ -162,6 +162,6 @@ impl Heap {
 
     fn own_memory(&self) -> Memory {
         // SAFETY: it is used only to fill room that this thread has claimed.
-        unsafe { Memory::new(self.layout(), FieldOffsets::default()) }
+        unsafe { self.memory() }
     }
 }

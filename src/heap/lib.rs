@@ -25,6 +25,7 @@ mod verify;
 mod work;
 mod young;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -86,6 +87,7 @@ pub struct Heap {
     eden: Eden,
     cards: Cards,
     collections: AtomicU64,
+    offsets: OnceLock<FieldOffsets>,
     state: Mutex<State>,
 }
 
@@ -93,7 +95,6 @@ pub struct Heap {
 struct State {
     spaces: Generations,
     marks: MarkBits,
-    offsets: FieldOffsets,
     /// A promotion has failed, so the young spaces cannot be walked until the full collection that follows.
     holds_stale_copies: bool,
     history: policy::History,
@@ -116,9 +117,9 @@ impl Heap {
             eden: Eden::new(&spaces),
             cards: Cards::new(base, sizes.max_heap, old_size).ok_or_else(cannot_reserve)?,
             collections: AtomicU64::new(0),
+            offsets: OnceLock::new(),
             state: Mutex::new(State {
                 marks: MarkBits::new(base, sizes.max_heap).ok_or_else(cannot_reserve)?,
-                offsets: FieldOffsets::default(),
                 holds_stale_copies: false,
                 history: policy::History::new(options),
                 statistics: report::Statistics::new(&spaces),
@@ -130,9 +131,9 @@ impl Heap {
         })
     }
 
-    /// Must be called before the first collection.
+    /// Must be called once, before the first collection.
     pub fn set_field_offsets(&self, offsets: FieldOffsets) {
-        self.state.lock().offsets = offsets;
+        self.offsets.set(offsets).expect("the field offsets are set once");
     }
 
     /// The lowest address of the heap, which is at least 1 GB.
@@ -174,7 +175,7 @@ impl Heap {
     /// `object` is an object of this heap with its shape and length written, and no collection is running.
     pub unsafe fn size_of(&self, object: ObjectRef) -> usize {
         // SAFETY: only the header of that object is read.
-        let memory = unsafe { Memory::new(self.layout(), self.state.lock().offsets) };
+        let memory = unsafe { self.memory() };
         memory.size(object.address(), memory.shape(object.address()))
     }
 
@@ -183,14 +184,19 @@ impl Heap {
     /// # Safety
     /// As for [`Heap::collect_young`], and `visit` neither allocates nor collects.
     pub unsafe fn for_each_object(&self, mut visit: impl FnMut(ObjectRef)) {
-        let state = self.lock();
         // SAFETY: the caller has stopped the world.
-        let memory = unsafe { Memory::new(self.layout(), state.offsets) };
-        let spaces = state.spaces.in_address_order();
-        drop(state);
+        let memory = unsafe { self.memory() };
+        let spaces = self.lock().spaces.in_address_order();
         for space in spaces {
             memory.walk(space.bottom..space.top, |object, _| visit(ObjectRef::from_address(object)));
         }
+    }
+
+    /// # Safety
+    /// As for [`Memory::new`].
+    unsafe fn memory(&self) -> Memory {
+        // SAFETY: the caller's promise.
+        unsafe { Memory::new(self.layout(), self.offsets.get().copied().unwrap_or_default()) }
     }
 
     /// Locks the state, with Eden's top brought up to date.

@@ -88,7 +88,7 @@ impl Trace {
     fn visit(&mut self, slot: usize) -> usize {
         let target = self.memory.load(slot);
         if target != 0 && self.marks.try_mark(target) {
-            self.work.push(target, target);
+            self.work.push(target, slot, target);
         }
         target
     }
@@ -111,7 +111,7 @@ impl Trace {
         self.marks.mark_range(object, size);
         self.live.bytes += size;
         let mut reach = 0;
-        for &offset in shape.reference_offsets {
+        for &offset in shape.reference_offsets.iter().rev() {
             reach = reach.max(self.visit(object + offset as usize));
         }
         self.marks.note_reach(object, reach);

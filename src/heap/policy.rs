@@ -167,7 +167,7 @@ impl<'a> Pause<'a> {
     unsafe fn new(heap: &'a Heap, cause: &'static str, runtime: &'a mut dyn Runtime) -> Pause<'a> {
         let state = heap.lock();
         // SAFETY: the caller's promise.
-        let memory = unsafe { Memory::new(heap.layout(), state.offsets) };
+        let memory = unsafe { heap.memory() };
         Pause { heap, runtime, memory, cause, old_capacity_at_start: state.spaces.old.capacity() }
     }
 

@@ -13,7 +13,7 @@ impl Heap {
     pub unsafe fn verify(&self, runtime: &mut dyn Runtime) {
         let state = self.lock();
         // SAFETY: the caller has stopped the world.
-        self.verify_state(unsafe { Memory::new(self.layout(), state.offsets) }, &state, true, runtime);
+        self.verify_state(unsafe { self.memory() }, &state, true, runtime);
     }
 
     pub(crate) fn verify_state(&self, memory: Memory, state: &State, full: bool, runtime: &mut dyn Runtime) {

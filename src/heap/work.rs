@@ -1,13 +1,15 @@
 //! The work list of a trace.
 //!
-//! A stack keeps a trace depth-first, which keeps related objects together. A short queue behind it delays
-//! each item, so that its object can be prefetched and several cache misses overlap.
+//! A stack keeps a trace depth-first, which keeps related objects together. An item whose object is far away
+//! first waits in a short queue, so that the object can be prefetched and several cache misses overlap.
 
 use std::ops::Range;
 
 use crate::memory::{SLOT_SIZE, prefetch};
 
 const DELAY: usize = 16;
+/// The processor's own prefetching covers an object this close to the last one.
+const NEAR: usize = 1024;
 /// How much of an array is put on the stack at a time.
 const SLICE: usize = 128 * SLOT_SIZE;
 /// A run of slots up to this size is scanned at once, with its object.
@@ -24,25 +26,29 @@ pub struct WorkList {
 }
 
 impl WorkList {
-    /// `object` is what will be read when the item's turn comes.
+    /// `target` is what will be read when the item's turn comes, and `source` was read just now.
     #[inline(always)]
-    pub fn push(&mut self, item: usize, object: usize) {
-        prefetch(object);
+    pub fn push(&mut self, mut item: usize, source: usize, target: usize) {
+        if target.wrapping_sub(source).wrapping_add(NEAR) >= 2 * NEAR {
+            prefetch(target);
+            item = std::mem::replace(&mut self.queue[self.tail % DELAY], item);
+            self.tail += 1;
+            if self.tail - self.head <= DELAY {
+                return;
+            }
+            self.head += 1;
+        }
         self.stack.push(item);
     }
 
     #[inline(always)]
     pub fn pop(&mut self) -> Option<usize> {
-        while self.tail - self.head < DELAY {
-            let Some(item) = self.stack.pop() else { break };
-            self.queue[self.tail % DELAY] = item;
-            self.tail += 1;
-        }
-        if self.head == self.tail {
-            return None;
-        }
-        self.head += 1;
-        Some(self.queue[(self.head - 1) % DELAY])
+        self.stack.pop().or_else(|| {
+            (self.head != self.tail).then(|| {
+                self.head += 1;
+                self.queue[(self.head - 1) % DELAY]
+            })
+        })
     }
 
     pub fn push_run(&mut self, object: usize, slots: Range<usize>) {

@@ -118,7 +118,7 @@ impl Scavenger {
     fn push(&mut self, slot: usize) {
         let target = self.memory.load(slot);
         if target >= self.young_base {
-            self.work.push(slot, target);
+            self.work.push(slot, slot, target);
         }
     }
 
@@ -180,10 +180,10 @@ impl Scavenger {
     /// Queues the slots of `copy`. They are read from the original, which need not wait for the copying.
     #[inline(always)]
     fn scan(&mut self, original: usize, copy: usize, shape: &Shape) {
-        for &offset in shape.reference_offsets {
+        for &offset in shape.reference_offsets.iter().rev() {
             let target = self.memory.load(original + offset as usize);
             if target >= self.young_base {
-                self.work.push(copy + offset as usize, target);
+                self.work.push(copy + offset as usize, original, target);
             }
         }
         if !matches!(shape.kind, ShapeKind::Instance | ShapeKind::PrimitiveArray) {
