@@ -1,5 +1,12 @@
 //! Parses the command line and hands it to one command. Each command has a file of its own.
 
+mod asm;
+mod classes;
+mod disasm;
+mod javap;
+mod snapshot;
+mod verify;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -13,7 +20,8 @@ struct JdkTool {
     run: fn(Vec<OsString>) -> ExitCode,
 }
 
-const JDK_TOOLS: &[JdkTool] = &[];
+const JDK_TOOLS: &[JdkTool] =
+    &[JdkTool { name: "javap", about: "List class files, as the JDK's javap does", run: javap::run }];
 
 /// A Java virtual machine, and a harness that runs JVMs side by side
 #[derive(Parser)]
@@ -24,12 +32,22 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Verify(verify::Verify),
+    Disasm(disasm::Disasm),
+    Asm(asm::Asm),
+    Snapshot(snapshot::Snapshot),
+}
 
 impl Command {
     /// Says whether all was well: the JVMs agreed, or no class was rejected.
     fn run(self) -> anyhow::Result<bool> {
-        match self {}
+        match self {
+            Self::Verify(command) => command.run(),
+            Self::Disasm(command) => command.run(),
+            Self::Asm(command) => command.run(),
+            Self::Snapshot(command) => command.run(),
+        }
     }
 }
 
@@ -37,6 +55,13 @@ impl Command {
 pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
     if let Some(tool) = JDK_TOOLS.iter().find(|tool| arguments.get(1).is_some_and(|name| name == tool.name)) {
         return (tool.run)(arguments.split_off(2));
+    }
+    if arguments.get(1).is_some_and(|name| name == "verify" || name == "asm") {
+        // clap has no long options with one dash.
+        arguments
+            .iter_mut()
+            .filter(|word| *word == "-cp" || *word == "-classpath")
+            .for_each(|word| *word = "--class-path".into());
     }
     let listed_in_help = JDK_TOOLS.iter().map(|tool| clap::Command::new(tool.name).about(tool.about).display_order(0));
     let matches = Cli::command().subcommands(listed_in_help).get_matches_from(arguments);

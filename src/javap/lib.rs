@@ -4,5 +4,8 @@
 
 mod assembly;
 mod flag_names;
+mod listing;
+pub mod snapshot;
 
 pub use assembly::{AssemblyError, assemble, disassemble, disassemble_minimal};
+pub use listing::{Access, Listing, ListingOptions, MAX_LISTING_SIZE, Provenance, dump, dump_with, list};

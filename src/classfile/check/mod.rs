@@ -13,6 +13,8 @@ use std::collections::HashSet;
 use crate::error::refuse;
 use crate::{ClassFile, ConstantPool, ErrorKind, FormatError, Result, flags, mutf8};
 
+pub use names::is_java_identifier;
+
 const OBJECT: &[u8] = b"java/lang/Object";
 
 #[derive(Clone, Copy, Debug)]

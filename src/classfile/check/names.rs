@@ -80,7 +80,7 @@ fn is_old_name(name: &[u8]) -> bool {
 }
 
 /// `Character.isJavaIdentifierStart` and `isJavaIdentifierPart`.
-fn is_java_identifier(character: char, is_first: bool) -> bool {
+pub fn is_java_identifier(character: char, is_first: bool) -> bool {
     use GeneralCategory::*;
     match get_general_category(character) {
         UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter => true,

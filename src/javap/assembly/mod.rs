@@ -16,6 +16,7 @@ use cupping_classfile::{Instruction, decode};
 
 pub use parse::assemble;
 pub use print::{disassemble, disassemble_minimal};
+pub(crate) use schema::target_name;
 
 /// A fault in assembly text. Lines and columns count characters, from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -151,7 +151,6 @@ pub(super) fn attribute(name: &str) -> Option<&'static [Item]> {
     })
 }
 
-#[allow(dead_code)]
 pub(crate) fn target_name(kind: u8) -> &'static str {
     TARGETS.iter().find(|target| target.0 == kind).map_or("unknown", |target| target.1)
 }

@@ -1,0 +1,185 @@
+//! `cupping verify`: checks classes as a JVM would before running them.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use cupping_classfile::{ClassFile, FormatOptions, flags, mutf8, parse_checked};
+use cupping_classpath::Jdk;
+use cupping_verifier::{ClassFileHierarchy, VerifyError, VerifyErrorKind, verify_class};
+use serde::Serialize;
+
+use super::classes::{self, Surroundings};
+
+/// Check the format and the bytecode of classes, without running them
+#[derive(clap::Args)]
+pub struct Verify {
+    /// Class files, jars and folders
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Other classes that these need (also -cp)
+    #[arg(long, value_name = "PATH")]
+    class_path: Option<OsString>,
+    /// The Java release whose class file versions are allowed [default: that of the JDK]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    release: Option<u16>,
+    /// Allow classes that use the release's preview features
+    #[arg(long)]
+    enable_preview: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    version: u32,
+    verified: usize,
+    rejected: usize,
+    /// Classes whose verdict depends on a class that was not found.
+    undecided: usize,
+    /// Module descriptors, and classes for a later release in multi-release jars.
+    skipped: usize,
+    faults: Vec<Fault>,
+    /// For each class that was not found, the classes that need it.
+    missing: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Fault {
+    file: String,
+    class: Option<String>,
+    method: Option<String>,
+    offset: Option<usize>,
+    error: String,
+    rule: String,
+}
+
+enum Verdict {
+    Verified,
+    Skipped,
+    Rejected(Vec<Fault>),
+    Undecided { class: String, needs: String },
+}
+
+impl Verify {
+    pub fn run(self) -> Result<bool> {
+        let inputs = classes::read_all(&self.paths)?;
+        let jdk = Jdk::find()?;
+        let release = self.release.unwrap_or(jdk.feature() as u16);
+        let surroundings = Surroundings::new(&jdk, &inputs, self.class_path.as_ref(), release.into())?;
+        let options =
+            FormatOptions { expected_name: None, max_major_version: 44 + release, enable_preview: self.enable_preview };
+        let new_worker = || {
+            let mut hierarchy = surroundings.hierarchy();
+            move |input| match classes::release_of(input) {
+                Some(meant_for) if meant_for > release.into() => Verdict::Skipped,
+                _ => judge(input, options, &mut hierarchy),
+            }
+        };
+        let mut report = Report { version: 1, ..Report::default() };
+        classes::in_parallel(&inputs, new_worker, |verdicts| verdicts.for_each(|verdict| report.add(verdict)));
+        if self.json {
+            classes::print_json(&report)?
+        } else {
+            classes::print(&report.text()?)?
+        }
+        ensure!(
+            report.rejected > 0 || report.undecided == 0,
+            "some classes that are needed were not found; add them with -cp"
+        );
+        Ok(report.rejected == 0)
+    }
+}
+
+fn judge(
+    input: &cupping_classpath::ClassFile,
+    options: FormatOptions<'_>,
+    hierarchy: &mut ClassFileHierarchy<impl FnMut(&[u8]) -> Option<Vec<u8>>>,
+) -> Verdict {
+    let parsed = ClassFile::parse(&input.bytes).ok();
+    let name = parsed.as_ref().and_then(|class| class.name().ok()).map(|name| mutf8::lossy(name).into_owned());
+    if name.as_deref() == Some("module-info") && parsed.is_some_and(|class| class.access_flags & flags::MODULE != 0) {
+        return Verdict::Skipped;
+    }
+    let fault = |error: &str, rule: &str| {
+        let (file, class) = (input.origin.to_string(), name.clone());
+        Fault { file, class, method: None, offset: None, error: error.replace('/', "."), rule: rule.to_owned() }
+    };
+    let class = match parse_checked(&input.bytes, options) {
+        Ok(class) => class,
+        Err(error) => return Verdict::Rejected(vec![fault(error.kind().java_class(), error.message())]),
+    };
+
+    let (mut faults, mut needs) = (Vec::new(), None);
+    let mut note = |result: Result<(), VerifyError>, missing: &[u8]| match result {
+        Ok(()) => {}
+        Err(error) if matches!(error.kind(), VerifyErrorKind::Unloadable(_)) => {
+            needs.get_or_insert_with(|| mutf8::lossy(missing).into_owned());
+        }
+        Err(error) => {
+            let (method, offset) = (error.method().map(str::to_owned), error.offset());
+            faults.push(Fault { method, offset, ..fault(error.kind().java_class(), error.rule()) });
+        }
+    };
+    note(hierarchy.check_supertypes(&class), hierarchy.missing());
+    let whole = verify_class(&class, hierarchy);
+    if whole.is_err() && class.major_version != 50 {
+        // A JVM stops at the first fault. Show every method's, except where the class falls back as a whole.
+        let mut alone = class.clone();
+        for &method in &class.methods {
+            alone.methods = vec![method];
+            note(verify_class(&alone, hierarchy), hierarchy.missing());
+        }
+    } else {
+        note(whole, hierarchy.missing());
+    }
+    match needs {
+        _ if !faults.is_empty() => Verdict::Rejected(faults),
+        Some(needs) => Verdict::Undecided { class: name.unwrap_or_default(), needs },
+        None => Verdict::Verified,
+    }
+}
+
+impl Report {
+    fn add(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Verified => self.verified += 1,
+            Verdict::Skipped => self.skipped += 1,
+            Verdict::Rejected(faults) => {
+                self.rejected += 1;
+                self.faults.extend(faults);
+            }
+            Verdict::Undecided { class, needs } => {
+                self.undecided += 1;
+                self.missing.entry(needs).or_default().push(class);
+            }
+        }
+    }
+
+    fn text(&self) -> Result<String> {
+        let mut text = String::new();
+        for fault in &self.faults {
+            let place = [
+                fault.class.as_ref().map(|class| format!("class {class}")),
+                fault.method.as_ref().map(|method| format!("method {method}")),
+                fault.offset.map(|offset| format!("offset {offset}")),
+            ];
+            writeln!(text, "{}: {}", fault.file, fault.error)?;
+            let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
+            for line in [&place, &fault.rule].into_iter().filter(|line| !line.is_empty()) {
+                writeln!(text, "  {}", line.replace(char::is_control, "\u{fffd}"))?;
+            }
+        }
+        for (missing, users) in &self.missing {
+            let others = if users.len() > 1 { format!(" and {} more", users.len() - 1) } else { String::new() };
+            let line = format!("not found: {missing}, needed by {}{others}", users[0]);
+            writeln!(text, "{}", line.replace(char::is_control, "\u{fffd}"))?;
+        }
+        let Self { verified, rejected, undecided, skipped, .. } = self;
+        writeln!(text, "{verified} verified, {rejected} rejected, {undecided} undecided, {skipped} skipped")?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,272 @@
+//! The declarations of a class and of its members.
+
+use cupping_classfile::attribute::Exceptions;
+use cupping_classfile::{Attributes, Code, Member, Tag, Wire, flags};
+use sha2::{Digest, Sha256};
+
+use super::signature::Signature;
+use super::{Lister, Provenance};
+use crate::flag_names::{self, FlagNames};
+
+fn dotted(text: &str) -> String {
+    text.replace('/', ".")
+}
+
+impl<'a> Lister<'a> {
+    pub(super) fn class(&mut self, provenance: Option<&Provenance>) {
+        let class = self.class;
+        if let Some(Provenance { location, modified }) = provenance {
+            let bytes = self.pool.bytes();
+            self.page.put("Classfile ").put_lines(location).open("");
+            match modified {
+                Some(date) => self.page.put("Last modified ").put(date).put("; size "),
+                None => self.page.put("Size "),
+            };
+            self.page.number(bytes.len()).put(" bytes").end();
+            self.page.put("SHA-256 checksum ").put(&hex::encode(Sha256::digest(bytes))).end();
+        }
+        if let Some(source) = self.decoded(class.attributes, "SourceFile") {
+            self.page.put("Compiled from \"");
+            self.put_utf8(source).put("\"").end();
+        }
+        self.page.indent = 0;
+
+        let module =
+            (class.access_flags & flags::MODULE != 0).then(|| self.decoded(class.attributes, "Module")).flatten();
+        self.put_modifiers(flag_names::CLASS, class.access_flags);
+        if let Some(module) = &module {
+            self.module_declaration(module);
+        } else {
+            self.page.put(if class.is_interface() { "interface " } else { "class " });
+            self.put_java_name(class.this_class, Tag::Class);
+        }
+        self.supertypes();
+        if self.options.verbose {
+            self.summary();
+        } else {
+            self.page.put(" ");
+        }
+        self.page.open("{");
+        if let Some(module) = module.filter(|_| !self.options.verbose) {
+            self.module_directives(&module);
+        }
+        self.members();
+        self.page.close().put("}").end();
+        if self.options.verbose {
+            self.attributes(class.attributes, None);
+        }
+    }
+
+    /// The last attribute of that name, which is the one that javap keeps.
+    fn decoded<T: Wire<'a>>(&mut self, attributes: Attributes<'a>, name: &str) -> Option<T> {
+        let body = attributes.named(self.pool, name).last()?;
+        self.noted(T::decode(body).map_err(|fault| fault.within(name)))
+    }
+
+    pub(super) fn signature(&mut self, index: u16) -> Signature {
+        let parsed = Signature::parse(&self.utf8(index), self.options.verbose);
+        self.noted(parsed).unwrap_or_else(Signature::unknown)
+    }
+
+    /// The generic signature among `attributes`, or else the descriptor.
+    fn declared_type(&mut self, attributes: Attributes<'a>, descriptor: u16) -> Signature {
+        let index = self.decoded(attributes, "Signature").unwrap_or(descriptor);
+        self.signature(index)
+    }
+
+    /// The type and name of a field or a record component.
+    pub(super) fn put_variable(&mut self, attributes: Attributes<'a>, name: u16, descriptor: u16) -> &mut super::Page {
+        let declared = self.declared_type(attributes, descriptor);
+        self.page.put_lines(&dotted(&declared.types[0])).put(" ");
+        self.put_utf8(name)
+    }
+
+    /// The flags of `set` that Java spells with a keyword.
+    pub(super) fn put_modifiers(&mut self, set: FlagNames, access: u16) {
+        let is_interface = flag_names::named(set, access).any(|name| name == "INTERFACE");
+        for name in flag_names::named(set, access) {
+            self.page.put(match name {
+                "PUBLIC" => "public ",
+                "PRIVATE" => "private ",
+                "PROTECTED" => "protected ",
+                "STATIC" => "static ",
+                "FINAL" => "final ",
+                "SYNCHRONIZED" => "synchronized ",
+                "VOLATILE" => "volatile ",
+                "TRANSIENT" => "transient ",
+                "NATIVE" => "native ",
+                "ABSTRACT" if !is_interface => "abstract ",
+                "STRICT" => "strictfp ",
+                _ => "",
+            });
+        }
+    }
+
+    fn flags(&mut self, set: FlagNames, access: u16) {
+        self.page.format(format_args!("flags: ({access:#06x}) "));
+        let mut separator = "";
+        for name in flag_names::named(set, access) {
+            self.page.put(std::mem::replace(&mut separator, ", ")).put("ACC_").put(name);
+        }
+        let unnamed = flag_names::unnamed(set, access);
+        for bit in (0..16).rev().map(|shift| 1 << shift).filter(|bit| unnamed & bit != 0) {
+            self.page.put(std::mem::replace(&mut separator, ", ")).format(format_args!("{bit:#x}"));
+        }
+        self.page.end();
+    }
+
+    fn supertypes(&mut self) {
+        let class = self.class;
+        let before_interfaces = if class.is_interface() { " extends " } else { " implements " };
+        let Some(index) = self.decoded(class.attributes, "Signature") else {
+            if !class.is_interface() && !matches!(class.super_name(), Ok(None | Some(b"java/lang/Object"))) {
+                self.page.put(" extends ");
+                self.put_java_name(class.super_class, Tag::Class);
+            }
+            for (position, &interface) in class.interfaces.iter().enumerate() {
+                self.page.put(if position == 0 { before_interfaces } else { "," });
+                self.put_java_name(interface, Tag::Class);
+            }
+            return;
+        };
+        let Signature { type_parameters: mut text, types, .. } = self.signature(index);
+        let is_bare_type = text.is_empty() && types.len() == 1;
+        if (is_bare_type || !class.is_interface()) && (self.options.verbose || types[0] != "java/lang/Object") {
+            text.extend([" extends ", &types[0]]);
+        }
+        if types.len() > 1 {
+            text.extend([before_interfaces, &types[1..].join(", ")]);
+        }
+        self.page.put_lines(&dotted(&text));
+    }
+
+    fn summary(&mut self) {
+        let class = self.class;
+        self.page.open("").put("minor version: ").number(class.minor_version).end();
+        self.page.put("major version: ").number(class.major_version).end();
+        self.flags(flag_names::CLASS, class.access_flags);
+        for (title, index) in [("this_class: ", class.this_class), ("super_class: ", class.super_class)] {
+            self.page.put(title);
+            self.optional_reference(index);
+        }
+        let [interfaces, fields, methods] = [class.interfaces.len(), class.fields.len(), class.methods.len()];
+        self.page.format(format_args!("interfaces: {interfaces}, fields: {fields}, methods: {methods}, attributes: "));
+        self.page.number(class.attributes.len()).end().close();
+        if !self.options.without_pool {
+            self.constant_pool();
+        }
+    }
+
+    /// Ends the line with an index that may be zero, and its value.
+    pub(super) fn optional_reference(&mut self, index: u16) {
+        match index {
+            0 => self.page.put(if self.options.without_pool { "none" } else { "#0" }).end(),
+            _ => self.put_index(index).put_value(index).end(),
+        };
+    }
+
+    fn members(&mut self) {
+        let (class, options) = (self.class, self.options);
+        let has_bodies = options.verbose || options.code || options.lines;
+        for field in &class.fields {
+            if self.shows(field.access_flags) {
+                self.field(field);
+                if has_bodies {
+                    self.page.end();
+                }
+            }
+        }
+        let mut needs_gap = false;
+        for method in &class.methods {
+            if self.shows(method.access_flags) {
+                if std::mem::replace(&mut needs_gap, has_bodies || options.descriptors) {
+                    self.page.end();
+                }
+                self.method(method);
+            }
+        }
+    }
+
+    fn field(&mut self, field: &Member<'a>) {
+        self.put_modifiers(flag_names::FIELD, field.access_flags);
+        self.put_variable(field.attributes, field.name_index, field.descriptor_index);
+        if self.options.constants
+            && let Some(value) = self.decoded(field.attributes, "ConstantValue")
+        {
+            let descriptor = self.utf8(field.descriptor_index);
+            self.page.put(" = ");
+            self.put_initializer(&descriptor, value);
+        }
+        self.details(field, flag_names::FIELD, None);
+        self.page.close();
+    }
+
+    /// Ends a member's declaration, and starts the indented part below it.
+    fn details(&mut self, member: &Member<'a>, set: FlagNames, method: Option<&Member<'a>>) {
+        self.page.open(";");
+        if self.options.descriptors {
+            self.page.put("descriptor: ");
+            self.put_utf8(member.descriptor_index).end();
+        }
+        if self.options.verbose {
+            self.flags(set, member.access_flags);
+            self.attributes(member.attributes, method);
+        }
+    }
+
+    fn method(&mut self, method: &Member<'a>) {
+        self.method_declaration(method);
+        self.details(method, flag_names::METHOD, Some(method));
+        let wants_code = !self.options.verbose && (self.options.code || self.options.lines);
+        if let Some(code) = wants_code.then(|| self.decoded::<Code<'_>>(method.attributes, "Code")).flatten() {
+            if self.options.code {
+                self.page.put("Code:").end();
+                self.instructions_and_handlers(&code);
+            }
+            for name in ["LineNumberTable", "LocalVariableTable"] {
+                if let Some(body) = code.attributes.named(self.pool, name).last().filter(|_| self.options.lines) {
+                    self.attribute(name, body, None);
+                }
+            }
+        }
+        self.page.close();
+    }
+
+    fn method_declaration(&mut self, method: &Member<'a>) {
+        let (name, access) = (self.utf8(method.name_index), method.access_flags);
+        let declared = self.declared_type(method.attributes, method.descriptor_index);
+        self.put_modifiers(flag_names::METHOD, access);
+        let has_instance_body = access & (flags::ABSTRACT | flags::STATIC | flags::PRIVATE) == 0 && name != "<clinit>";
+        if self.class.is_interface() && self.class.major_version >= 52 && has_instance_body {
+            self.page.put("default ");
+        }
+        if !declared.type_parameters.is_empty() {
+            self.page.put_lines(&dotted(&declared.type_parameters)).put(" ");
+        }
+        let mut parameters = dotted(&declared.parameters.join(", "));
+        if let Some(last) = parameters.rfind("[]").filter(|_| access & flags::VARARGS != 0) {
+            parameters.replace_range(last..last + 2, "...");
+        }
+        let page = match &*name {
+            "<clinit>" => self.page.put("{}"),
+            "<init>" => self.put_java_name(self.class.this_class, Tag::Class),
+            _ => self.page.put_lines(&dotted(&declared.types[0])).put(" ").put_lines(&name),
+        };
+        if name != "<clinit>" {
+            page.put("(").put_lines(&parameters).put(")");
+        }
+        match self.decoded::<Exceptions>(method.attributes, "Exceptions") {
+            Some(classes) if declared.throws.is_empty() => self.put_throws(" throws ", &classes),
+            Some(_) => _ = self.page.put(" throws ").put_lines(&declared.throws.join(", ")),
+            None => {}
+        }
+    }
+
+    pub(super) fn put_throws(&mut self, keyword: &str, classes: &[u16]) {
+        self.page.put(keyword);
+        for (position, &class) in classes.iter().enumerate() {
+            self.page.put(if position > 0 { ", " } else { "" });
+            self.put_java_name(class, Tag::Class);
+        }
+    }
+}

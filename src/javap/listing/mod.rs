@@ -1,0 +1,134 @@
+//! The listing of JDK 17's `javap`, to the byte.
+
+mod annotations;
+mod attributes;
+mod class;
+mod code;
+mod constants;
+mod decimal;
+mod module;
+mod page;
+mod signature;
+
+use cupping_classfile::{ClassFile, ConstantPool, FormatError, Result, flags};
+
+use page::Page;
+
+/// What a listing shows. The default is that of `javap` without options.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ListingOptions {
+    pub access: Access,
+    /// `-c`
+    pub code: bool,
+    /// `-l`
+    pub lines: bool,
+    /// `-s`
+    pub descriptors: bool,
+    /// `-constants`
+    pub constants: bool,
+    /// `-v`
+    pub verbose: bool,
+    /// Leaves out the constant pool and all that depends on its numbering. `ldc_w` is shown as `ldc`,
+    /// and offsets are those that the code would then have.
+    pub without_pool: bool,
+}
+
+/// The most private members that are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    Public,
+    Protected,
+    #[default]
+    Package,
+    Private,
+}
+
+/// Where a class came from, for the heading that `-v` and `-sysinfo` print.
+#[derive(Clone, Debug)]
+pub struct Provenance {
+    /// A path or a URL.
+    pub location: String,
+    /// A date such as `Jan 2, 2024`.
+    pub modified: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub text: String,
+    /// The name that the class gives itself, in internal form.
+    pub class_name: Option<String>,
+    /// Faults in parts of the class. Each such part is shown as `???`, or as bytes.
+    pub faults: Vec<FormatError>,
+}
+
+/// How long one listing may get. References can make a small class file list as a huge text.
+pub const MAX_LISTING_SIZE: usize = 256 << 20;
+
+/// Lists a class. Fails if the file's structure cannot be walked, or the text would be too long.
+pub fn list(bytes: &[u8], options: ListingOptions, provenance: Option<&Provenance>) -> Result<Listing> {
+    let (class, _) = ClassFile::parse_prefix(bytes)?;
+    let mut lister = Lister {
+        class: &class,
+        pool: &class.pool,
+        options: ListingOptions { descriptors: options.descriptors || options.verbose, ..options },
+        page: Page::with_capacity(bytes.len() * if options.verbose || options.code { 8 } else { 1 }),
+        values: constants::Values::new(&class.pool),
+        offsets: Vec::new(),
+        faults: Vec::new(),
+    };
+    lister.class(provenance);
+    if lister.page.is_full() {
+        return Err(FormatError::new(format!("the listing would take more than {MAX_LISTING_SIZE} bytes")));
+    }
+    let class_name = class.name().ok().map(|name| page::decoded(name).into_owned());
+    Ok(Listing { text: lister.page.finish(), class_name, faults: lister.faults })
+}
+
+/// The dump that `cupping snapshot` saves: `javap -v -p` without what changes without meaning.
+///
+/// ```no_run
+/// let bytes = std::fs::read("build/classes/Greeter.class")?;
+/// let dump = cupping_javap::dump(&bytes)?; // For example, for `insta::assert_snapshot!`.
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn dump(bytes: &[u8]) -> Result<String> {
+    dump_with(bytes, false)
+}
+
+/// Like [`dump`], and with the constant pool and its numbers if `keep_pool` is set.
+pub fn dump_with(bytes: &[u8], keep_pool: bool) -> Result<String> {
+    let options =
+        ListingOptions { access: Access::Private, verbose: true, without_pool: !keep_pool, ..Default::default() };
+    let Listing { text, faults, .. } = list(bytes, options, None)?;
+    // A carriage return in a name would not survive a change of line endings.
+    faults.into_iter().next().map_or_else(|| Ok(text.replace('\r', "\\r")), Err)
+}
+
+struct Lister<'a> {
+    class: &'a ClassFile<'a>,
+    pool: &'a ConstantPool<'a>,
+    options: ListingOptions,
+    page: Page,
+    values: constants::Values,
+    /// The offset to show for each offset of the current code, if they differ.
+    offsets: Vec<usize>,
+    faults: Vec<FormatError>,
+}
+
+impl Lister<'_> {
+    /// Notes a fault and goes on, so that the rest of a damaged class can be seen.
+    fn noted<T>(&mut self, result: Result<T>) -> Option<T> {
+        const MAX_FAULTS: usize = 100;
+        result.map_err(|fault| self.faults.extend((self.faults.len() < MAX_FAULTS).then_some(fault))).ok()
+    }
+
+    fn shows(&self, access: u16) -> bool {
+        let is_package = access & (flags::PUBLIC | flags::PROTECTED | flags::PRIVATE) == 0;
+        match self.options.access {
+            Access::Public => !is_package && access & (flags::PROTECTED | flags::PRIVATE) == 0,
+            Access::Protected => !is_package && access & flags::PRIVATE == 0,
+            Access::Package => access & flags::PRIVATE == 0,
+            Access::Private => true,
+        }
+    }
+}
