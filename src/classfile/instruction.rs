@@ -284,6 +284,23 @@ impl<'a> Switch<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    /// For an instruction that only rearranges the stack: how many slots it pops, and which of them it pushes, where 0
+    /// is the deepest.
+    pub fn shuffle(&self) -> Option<(usize, &'static [usize])> {
+        Some(match self {
+            Self::Pop => (1, &[]),
+            Self::Pop2 => (2, &[]),
+            Self::Dup => (1, &[0, 0]),
+            Self::DupX1 => (2, &[1, 0, 1]),
+            Self::DupX2 => (3, &[2, 0, 1, 2]),
+            Self::Dup2 => (2, &[0, 1, 0, 1]),
+            Self::Dup2X1 => (3, &[1, 2, 0, 1, 2]),
+            Self::Dup2X2 => (4, &[2, 3, 0, 1, 2, 3]),
+            Self::Swap => (2, &[1, 0]),
+            _ => return None,
+        })
+    }
+
     /// Whether the next instruction runs straight after this one. After a `jsr` it does not.
     #[inline]
     pub fn falls_through(&self) -> bool {

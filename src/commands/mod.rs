@@ -20,8 +20,10 @@ struct JdkTool {
     run: fn(Vec<OsString>) -> ExitCode,
 }
 
-const JDK_TOOLS: &[JdkTool] =
-    &[JdkTool { name: "javap", about: "List class files, as the JDK's javap does", run: javap::run }];
+const JDK_TOOLS: &[JdkTool] = &[
+    JdkTool { name: "java", about: "Run a Java program on this VM, as the JDK's java does", run: cupping_jdk::java },
+    JdkTool { name: "javap", about: "List class files, as the JDK's javap does", run: javap::run },
+];
 
 /// A Java virtual machine, and a harness that runs JVMs side by side
 #[derive(Parser)]

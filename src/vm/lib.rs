@@ -1,1 +1,236 @@
 //! The core of the cupping JVM: classes, threads and the interpreter.
+//!
+//! There is one VM in a process. It has no native methods of its own: the crate above it supplies them, and all else
+//! that is particular to the JDK's interface, through [`Hooks`].
+//!
+//! Three rules hold everywhere. An [`Object`] is stale after anything that allocates, blocks or calls Java, and a
+//! [`Handle`] is not. A Java exception is an `Err(Thrown)`, with the object pending in the [`Thread`]. A `&'static`
+//! to metadata is good for as long as its class is reachable.
+
+mod interpreter;
+pub mod known;
+mod loading;
+mod metadata;
+mod runtime;
+
+use std::ffi::c_void;
+use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use cupping_heap::{Heap, Layout, Report};
+
+pub use interpreter::call_c_function;
+pub use known::{KnownClass, KnownField, KnownMethod};
+pub use loading::boot_path::BootPath;
+pub use loading::define::{Definition, Hidden};
+pub use loading::polymorphic::polymorphic_declaration;
+pub use loading::resolve::{CallTarget, MemberQuery};
+pub use metadata::arena::Area;
+pub use metadata::class::{Class, ClassKind};
+pub use metadata::loader::{Loader, LoaderKind};
+pub use metadata::low::{AtomicLow, Low};
+pub use metadata::member::{Field, LeafFunction, LeafResult, Mark, Method, MethodName, NativeFunction};
+pub use metadata::module::{JAVA_BASE, Module, ModuleDetails, Package, Target, package_of};
+pub use metadata::selector::Dispatch;
+pub use runtime::backtrace::{self, TraceEntry};
+pub use runtime::calls::Value;
+pub use runtime::exception::{JResult, Thrown};
+pub use runtime::frames::Frame;
+pub use runtime::handles::{Handle, HandleTable, Slot};
+pub use runtime::object::{Object, Offset, Primitive};
+pub use runtime::safepoint::Stopped;
+pub use runtime::string_table::StringTable;
+pub use runtime::thread::Thread;
+pub use runtime::thread_state::Status;
+pub use runtime::threads::{MIN_STACK_SIZE, Threads, spawn_os_thread};
+
+use metadata::holder::Holders;
+use metadata::low::LowMemory;
+
+/// What the VM asks of the layer above it, and tells it.
+pub trait Hooks: Send + Sync {
+    /// The JNI function table.
+    fn jni_functions(&self) -> *const c_void;
+    /// Called at a native method's first call.
+    fn bind_native(&self, t: &Thread, method: &'static Method) -> JResult<NativeFunction>;
+    /// A faster way to run a method of the boot loader, if there is one.
+    fn leaf(&self, method: &'static Method) -> Option<LeafFunction>;
+    fn class_loaded(&self, class: &'static Class, source: &str);
+    /// Called during a collection, so it must not look at objects.
+    fn class_unloaded(&self, class: &'static Class);
+    /// Called while the world is still stopped.
+    fn collected(&self, report: &Report);
+    /// Called before an `OutOfMemoryError` with this message is thrown for the heap or for Metaspace.
+    fn out_of_memory(&self, t: &Thread, message: &str);
+}
+
+/// The flags that the core acts on.
+pub struct Settings {
+    pub stack_size: usize,
+    pub verify: bool,
+    pub enable_preview: bool,
+    pub unload_classes: bool,
+    /// The most frames that a stack trace holds.
+    pub max_trace_depth: usize,
+    /// Collect at every so many allocations once start-up is over; 0 is never.
+    pub stress_interval: u64,
+    pub string_table_size: usize,
+    pub metaspace: MetaspaceLimits,
+}
+
+pub struct MetaspaceLimits {
+    /// The first high-water mark.
+    pub threshold: usize,
+    pub max: Option<usize>,
+    /// `None` without compressed class pointers.
+    pub class_space: Option<usize>,
+    pub min_free_percent: usize,
+    pub max_free_percent: usize,
+}
+
+pub struct Vm {
+    pub heap: Heap,
+    pub layout: Layout,
+    pub settings: Settings,
+    pub boot_path: BootPath,
+    pub threads: Threads,
+    pub global_handles: HandleTable,
+    pub weak_handles: HandleTable,
+    pub strings: StringTable,
+    pub classes_loaded: AtomicU64,
+    pub classes_unloaded: AtomicU64,
+    hooks: Box<dyn Hooks>,
+    low_memory: LowMemory,
+    holders: Holders,
+    handlers: interpreter::Handlers,
+    constraints: loading::constraints::Constraints,
+    intrinsics: loading::polymorphic::Intrinsics,
+    monitors: runtime::monitor::Monitors,
+    collector: runtime::collection::Collector,
+    out_of_memory: runtime::allocation::Reserve,
+    metaspace: runtime::metaspace::HighWaterMark,
+    boot: OnceLock<Boot>,
+    primitives: OnceLock<[&'static Class; 9]>,
+    started: AtomicBool,
+}
+
+/// The first metadata, which can be made only once the VM exists.
+struct Boot {
+    loader: &'static Loader,
+    java_base: &'static Module,
+    empty_selector_table: u32,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has been created")
+}
+
+/// Ends the process over something that Java code cannot be told about.
+pub fn fatal(problem: impl Display) -> ! {
+    eprintln!("cupping: fatal error: {problem}");
+    std::process::abort()
+}
+
+impl Vm {
+    /// Creates the process's VM, attaches the calling thread, and loads the first classes. No Java code runs yet.
+    pub fn create(
+        heap: Heap,
+        boot_path: BootPath,
+        settings: Settings,
+        hooks: Box<dyn Hooks>,
+    ) -> std::io::Result<&'static Thread> {
+        let low_memory = LowMemory::reserve(heap.base())?;
+        let vm = Vm {
+            handlers: interpreter::Handlers::new(&low_memory, heap.card_table_base())?,
+            layout: heap.layout(),
+            strings: StringTable::new(settings.string_table_size),
+            metaspace: runtime::metaspace::HighWaterMark::new(&settings.metaspace),
+            heap,
+            settings,
+            boot_path,
+            hooks,
+            low_memory,
+            threads: Threads::default(),
+            global_handles: HandleTable::default(),
+            weak_handles: HandleTable::default(),
+            classes_loaded: AtomicU64::new(0),
+            classes_unloaded: AtomicU64::new(0),
+            holders: Holders::default(),
+            constraints: Default::default(),
+            intrinsics: Default::default(),
+            monitors: Default::default(),
+            collector: Default::default(),
+            out_of_memory: Default::default(),
+            boot: OnceLock::new(),
+            primitives: OnceLock::new(),
+            started: AtomicBool::new(false),
+        };
+        let vm = VM.get_or_init(|| vm);
+        let loader = Loader::create(vm.holders.add(true), LoaderKind::Boot);
+        let empty_selector_table = metadata::selector::Table::new(&loader.holder.arena, 1).address();
+        vm.boot.get_or_init(|| Boot { loader, java_base: loader.add_module(JAVA_BASE), empty_selector_table });
+        vm.primitives.get_or_init(loading::primitive_classes);
+        let t = Thread::attach(false)?;
+        if t.scope(|| loading::create_first_mirrors(t)).is_err() {
+            fatal("the JDK's first classes cannot be loaded");
+        }
+        Ok(t)
+    }
+
+    /// Says that the class library is up, which begins collector stress.
+    pub fn finish_start_up(&self) {
+        self.started.store(true, Relaxed);
+    }
+
+    fn boot(&self) -> &Boot {
+        self.boot.get().expect("the boot loader is made with the VM")
+    }
+
+    pub fn boot_loader(&self) -> &'static Loader {
+        self.boot().loader
+    }
+
+    pub fn java_base(&self) -> &'static Module {
+        self.boot().java_base
+    }
+
+    fn empty_selector_table(&self) -> u32 {
+        self.boot().empty_selector_table
+    }
+
+    /// The primitive types and `void`.
+    pub fn primitives(&self) -> impl Iterator<Item = &'static Class> {
+        self.primitives.get().into_iter().flatten().copied()
+    }
+
+    /// The primitive type with this descriptor character.
+    pub fn primitive(&self, descriptor: u8) -> &'static Class {
+        self.primitives().find(|class| class.descriptor_char() == descriptor).expect("the character names a primitive")
+    }
+
+    /// The class of arrays whose elements have this descriptor character.
+    pub fn primitive_array(&self, descriptor: u8) -> &'static Class {
+        self.primitive(descriptor).existing_array_class().expect("primitive array classes are made with the VM")
+    }
+
+    /// Every loaded class, array classes included. The list is good until the next safepoint.
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.holders.all().into_iter().flat_map(|holder| holder.contents.lock().classes.clone()).collect()
+    }
+
+    /// The bytes of generated handlers and stubs.
+    pub fn handler_bytes(&self) -> usize {
+        self.handlers.bytes_used()
+    }
+
+    /// The JDK's method handle classes deadlock or recurse unless they are initialized in this order.
+    pub fn initialize_method_handles(&self, t: &Thread) -> JResult<()> {
+        let classes =
+            [&known::METHOD_HANDLE, &known::RESOLVED_METHOD_NAME, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES];
+        classes.into_iter().try_for_each(|class| class.initialized(t).map(drop))
+    }
+}

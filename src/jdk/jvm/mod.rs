@@ -1,0 +1,15 @@
+//! The `JVM_*` and `jio_*` functions that the JDK's native libraries import.
+
+pub mod arrays;
+pub mod classes;
+mod constant_pool;
+mod libraries;
+pub mod loading;
+mod members;
+mod modules;
+pub mod objects;
+mod sharing;
+pub mod stack;
+mod stack_walker;
+pub mod system;
+mod threads;

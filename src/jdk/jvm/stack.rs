@@ -1,0 +1,153 @@
+//! Stack traces, and the walks that find callers for security's sake.
+
+use cupping_vm::{
+    Class, Frame, Handle, JResult, Loader, Mark, Method, Thread, TraceEntry, backtrace, known, known_classes,
+    known_fields,
+};
+
+use super::classes::name_of;
+use crate::abi::Ref;
+use crate::launch;
+use crate::reflect::{self, array_from, class_array};
+
+known_classes! {
+    STACK_TRACE_ELEMENT = "java/lang/StackTraceElement";
+    METHOD_ACCESSOR = "jdk/internal/reflect/MethodAccessorImpl";
+    ACCESS_CONTROLLER = "java/security/AccessController";
+    ACCESS_CONTROL_CONTEXT = "java/security/AccessControlContext";
+    PROTECTION_DOMAIN = "java/security/ProtectionDomain";
+}
+
+known_fields! {
+    ELEMENT_CLASS = STACK_TRACE_ELEMENT, "declaringClassObject";
+    ELEMENT_CLASS_NAME = STACK_TRACE_ELEMENT, "declaringClass";
+    ELEMENT_LOADER_NAME = STACK_TRACE_ELEMENT, "classLoaderName";
+    ELEMENT_MODULE_NAME = STACK_TRACE_ELEMENT, "moduleName";
+    ELEMENT_MODULE_VERSION = STACK_TRACE_ELEMENT, "moduleVersion";
+    ELEMENT_METHOD_NAME = STACK_TRACE_ELEMENT, "methodName";
+    ELEMENT_FILE_NAME = STACK_TRACE_ELEMENT, "fileName";
+    ELEMENT_LINE = STACK_TRACE_ELEMENT, "lineNumber";
+    LOADER_NAME = known::CLASS_LOADER, "name";
+    INHERITED_CONTEXT = known::THREAD, "inheritedAccessControlContext";
+    CONTEXT_DOMAINS = ACCESS_CONTROL_CONTEXT, "context";
+    CONTEXT_PRIVILEGED_CONTEXT = ACCESS_CONTROL_CONTEXT, "privilegedContext";
+    CONTEXT_IS_PRIVILEGED = ACCESS_CONTROL_CONTEXT, "isPrivileged";
+    CONTEXT_IS_AUTHORIZED = ACCESS_CONTROL_CONTEXT, "isAuthorized";
+}
+
+pub fn fill_element(t: &Thread, element: Handle, method: &'static Method, bci: Option<u16>) -> JResult<()> {
+    let (class, module) = (method.class(), method.class().module());
+    let intern = |text: Option<&[u8]>| text.map(|text| t.intern_mutf8(text)).transpose();
+    let version = module.details.get().and_then(|details| details.version.as_deref());
+    if class.mirror().object().get_ref(&known::CLASS_SOURCE_FILE).is_none() {
+        class.mirror().set_ref(&known::CLASS_SOURCE_FILE, intern(class.source_file())?);
+    }
+    element.set_ref(&ELEMENT_CLASS, class.mirror());
+    element.set_ref(&ELEMENT_CLASS_NAME, name_of(t, class)?);
+    element.set_ref(&ELEMENT_METHOD_NAME, t.intern_mutf8(method.name)?);
+    element.set_ref(&ELEMENT_LOADER_NAME, class.loader.object().and_then(|loader| loader.get_ref(t, &LOADER_NAME)));
+    element.set_ref(&ELEMENT_MODULE_NAME, intern(module.name.as_deref().map(str::as_bytes))?);
+    element.set_ref(&ELEMENT_MODULE_VERSION, intern(version.map(str::as_bytes))?);
+    element.set_ref(&ELEMENT_FILE_NAME, class.mirror().get_ref(t, &known::CLASS_SOURCE_FILE));
+    let line = bci.and_then(|bci| method.line_number(bci)).map_or(-1, i32::from);
+    element.set(&ELEMENT_LINE, if method.is_native() { -2 } else { line });
+    Ok(())
+}
+
+/// A `StackTraceElement[]`.
+pub fn new_trace(t: &Thread, entries: &[TraceEntry]) -> JResult<Handle> {
+    let class = STACK_TRACE_ELEMENT.initialized(t)?;
+    array_from(t, class, entries, |entry| {
+        let element = t.new_object(class)?;
+        fill_element(t, element, entry.method, entry.bci).map(|()| element)
+    })
+}
+
+pub fn fill_in_stack_trace(t: &Thread, throwable: Handle) -> JResult<()> {
+    // An exception without a trace is better than an `OutOfMemoryError` in its place.
+    if launch().options.flags.stack_trace_in_throwable && backtrace::fill(t, throwable).is_err() {
+        t.take_exception();
+    }
+    Ok(())
+}
+
+/// Whether a frame only relays a reflective or method handle call.
+fn is_relay(frame: &Frame) -> bool {
+    let (method, class) = (frame.method, frame.method.class());
+    method.has_mark(Mark::LambdaForm)
+        || (Some(class) == reflect::METHOD.if_loaded() && method.name == b"invoke")
+        || METHOD_ACCESSOR.if_loaded().is_some_and(|accessor| class.is_subtype_of(accessor))
+}
+
+pub fn caller_class(t: &Thread) -> JResult<Ref> {
+    let mut frames = t.frames().skip(1);
+    if frames.next().is_some_and(|frame| !frame.method.has_mark(Mark::CallerSensitive)) {
+        return Err(t.throw(&known::INTERNAL_ERROR, "CallerSensitive annotation expected at frame 1"));
+    }
+    Ok(frames.find(|frame| !is_relay(frame)).map(|frame| frame.method.class().mirror()))
+}
+
+jvm_functions! {
+    fn JVM_FillInStackTrace(t, throwable: Handle) -> () {
+        fill_in_stack_trace(t, throwable)
+    }
+
+    fn JVM_InitStackTraceElementArray(t, elements: Handle, throwable: Handle) -> () {
+        for (index, entry) in backtrace::entries(throwable.object()).into_iter().enumerate().take(elements.length()) {
+            t.scope(|| fill_element(t, elements.element(t, index).ok_or_else(|| t.throw_null_pointer())?, entry.method, entry.bci))?;
+        }
+        Ok(())
+    }
+
+    fn JVM_GetExtendedNPEMessage(t, exception: Handle) -> Ref {
+        let wanted = launch().options.flags.show_code_details_in_exception_messages;
+        let top = backtrace::entries(exception.object()).into_iter().next().filter(|top| wanted && !top.under_hidden_frame);
+        top.and_then(|top| crate::null_message::describe(top.method, top.bci?.into())).map(|text| t.new_string(&text)).transpose()
+    }
+
+    fn JVM_GetCallerClass(t) -> Ref {
+        caller_class(t)
+    }
+
+    fn JVM_GetClassContext(t) -> Handle {
+        class_array(t, t.frames().filter(|frame| !is_relay(frame) && !frame.method.is_native()).map(|it| it.method.class()))
+    }
+
+    fn JVM_LatestUserDefinedLoader(t) -> Ref {
+        let classes = t.frames().map(|frame| frame.method.class()).filter(|class| !class.is_reflection_accessor());
+        Ok(classes.map(|class| class.loader).find(|loader| !loader.is_privileged()).and_then(Loader::object))
+    }
+
+    fn JVM_GetInheritedAccessControlContext(t) -> Ref {
+        Ok(t.java_thread().and_then(|thread| t.local(thread).get_ref(t, &INHERITED_CONTEXT)))
+    }
+
+    /// The protection domains on the stack, down to the caller of the newest privileged action.
+    fn JVM_GetStackAccessControlContext(t) -> Ref {
+        let mut domains: Vec<Handle> = Vec::new();
+        let mut privileged = None;
+        for frame in t.frames() {
+            let mut class = frame.method.class();
+            if Some(class) == ACCESS_CONTROLLER.if_loaded() && frame.method.name == b"executePrivileged" {
+                privileged = Some(frame.reference_argument(1).map(|context| t.local(context)));
+                class = frame.reference_argument(2).map_or(class, Class::of_mirror);
+            }
+            let domain = class.mirror().get_ref(t, &known::CLASS_PROTECTION_DOMAIN);
+            domains.extend(domain.filter(|&domain| domains.last().is_none_or(|last| !last.is(domain))));
+            if privileged.is_some() {
+                break;
+            }
+        }
+        if domains.is_empty() && matches!(privileged, Some(None)) {
+            return Ok(None);
+        }
+        let context = t.new_object(ACCESS_CONTROL_CONTEXT.initialized(t)?)?;
+        if !domains.is_empty() {
+            context.set_ref(&CONTEXT_DOMAINS, array_from(t, PROTECTION_DOMAIN.load(t)?, domains, Ok)?);
+        }
+        context.set_ref(&CONTEXT_PRIVILEGED_CONTEXT, privileged.flatten());
+        context.set(&CONTEXT_IS_PRIVILEGED, u8::from(privileged.is_some()));
+        context.set(&CONTEXT_IS_AUTHORIZED, 1u8);
+        Ok(Some(context))
+    }
+}

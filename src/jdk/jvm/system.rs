@@ -1,0 +1,110 @@
+//! `System` and `Runtime`: time, memory, properties and exit.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use cupping_vm::{Handle, Thread, vm};
+
+use crate::abi::{Ref, in_vm};
+use crate::launch;
+use crate::reflect::string_array;
+
+pub fn nanos_since_epoch() -> i128 {
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or_else(|it| -(it.duration().as_nanos() as i128), |it| it.as_nanos() as i128)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    (nanos_since_epoch() / 1_000_000) as i64
+}
+
+/// The monotonic clock's own reading, which native code compares with its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn JVM_NanoTime() -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+/// Nanoseconds from `seconds` until now, or -1 if that is over 2^32 seconds either way.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetNanoTimeAdjustment(_: &Thread, _class: Ref, seconds: i64) -> i64 {
+    let nanos = nanos_since_epoch() - i128::from(seconds) * 1_000_000_000;
+    if nanos.abs() >= 1_000_000_000 << 32 { -1 } else { nanos as i64 }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    match launch().options.flags.active_processor_count {
+        count if count > 0 => count as i32,
+        _ => std::thread::available_parallelism().map_or(1, |count| count.get() as i32),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> u8 {
+    launch().options.flags.use_container_support.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_SupportsCX8() -> u8 {
+    cfg!(target_has_atomic = "64").into()
+}
+
+/// The heap's lock is held during a pause, so these wait for it as native code.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_TotalMemory() -> i64 {
+    vm().heap.total_memory() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FreeMemory() -> i64 {
+    vm().heap.free_memory() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxMemory() -> i64 {
+    vm().heap.max_memory() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GC() {
+    if let Some(t) = Thread::current().filter(|_| !launch().options.flags.disable_explicit_gc) {
+        in_vm(t, || t.collect_full("System.gc()", false));
+    }
+}
+
+/// Milliseconds since every object was last looked at.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
+    vm().last_full_collection().unwrap_or(launch().started).elapsed().as_millis() as i64
+}
+
+/// HotSpot writes a class archive here, and this VM has none.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_BeforeHalt() {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Halt(status: i32) {
+    crate::halt(status)
+}
+
+jvm_functions! {
+    fn JVM_GetProperties(t) -> Handle {
+        string_array(t, crate::startup::system_properties().into_iter().flat_map(<[String; 2]>::from))
+    }
+
+    fn JVM_InitAgentProperties(t, properties: Handle) -> Handle {
+        crate::startup::add_agent_properties(t, properties).map(|()| properties)
+    }
+
+    fn JVM_GetVmArguments(t) -> Handle {
+        string_array(t, &launch().options.vm_arguments)
+    }
+
+    fn JVM_GetTemporaryDirectory(t) -> Handle {
+        t.new_string("/tmp")
+    }
+}

@@ -1,0 +1,158 @@
+//! Rust versions of the class library's hottest small methods, which run without a frame.
+//!
+//! A leaf gives exactly what the method would. It returns `None` wherever the method might throw, and then the
+//! method itself runs.
+
+use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
+
+use crate::jvm::{arrays, system};
+
+/// An argument or a result, as a register holds it.
+trait Word: Sized {
+    fn from_word(word: u64) -> Option<Self>;
+    fn to_word(self) -> u64;
+}
+
+macro_rules! words {
+    ($($type:ty, |$word:ident| $from:expr, |$value:ident| $to:expr;)*) => { $(impl Word for $type {
+        #[inline]
+        fn from_word($word: u64) -> Option<Self> {
+            $from
+        }
+
+        #[inline]
+        fn to_word(self) -> u64 {
+            let $value = self;
+            $to
+        }
+    })* };
+}
+words! {
+    (), |_word| Some(()), |_value| 0;
+    bool, |word| Some(word != 0), |value| value.into();
+    i32, |word| Some(word as i32), |value| u64::from(value as u32);
+    i64, |word| Some(word as i64), |value| value as u64;
+    f64, |word| Some(f64::from_bits(word)), |value| value.to_bits();
+    Object, |word| Object::from_bits(word as u32), |value| Some(value).to_word();
+    Option<Object>, |word| Some(Object::from_bits(word as u32)), |value| Object::to_bits(value).into();
+    &'static Class, |word| Object::from_word(word).map(Class::of_mirror), |value| value.mirror().object().to_word();
+}
+
+macro_rules! leaves {
+    ($($class:literal { $($name:literal $descriptor:literal |$t:pat_param $(, $parameter:ident: $type:ty)*| $body:expr;)* })*) => {
+        pub fn find(method: &Method) -> Option<LeafFunction> {
+            $(if method.class().name == $class.as_bytes() {
+                $(if method.name == $name.as_bytes() && method.descriptor == $descriptor.as_bytes() {
+                    unsafe extern "C" fn leaf($t: &Thread, _words: *const u64) -> LeafResult {
+                        let run = || {
+                            let mut _index = 0..;
+                            // SAFETY: the parameters match the descriptor, so each has its word.
+                            $(let $parameter = <$type>::from_word(unsafe { *_words.add(_index.next()?) })?;)*
+                            $body.map(Word::to_word)
+                        };
+                        let result: Option<u64> = run();
+                        LeafResult { value: result.unwrap_or(0), done: result.is_some() }
+                    }
+                    return Some(leaf);
+                })*
+            })*
+            None
+        }
+    };
+}
+
+fn range<'a, T: cupping_vm::Primitive>(array: Object, start: i32, length: i32) -> Option<&'a mut [T]> {
+    array.elements().get_mut(usize::try_from(start).ok()?..)?.get_mut(..usize::try_from(length).ok()?)
+}
+
+fn bytes<'a>(array: Object) -> &'a [u8] {
+    array.elements()
+}
+
+fn position(found: Option<usize>, start: usize) -> i32 {
+    found.map_or(-1, |index| (start + index) as i32)
+}
+
+fn compare(left: &[u8], right: &[u8]) -> i32 {
+    let difference = left.iter().zip(right).find(|(left, right)| left != right);
+    difference.map_or(left.len() as i32 - right.len() as i32, |(&left, &right)| i32::from(left) - i32::from(right))
+}
+
+fn widen(source: &[u8], target: &mut [u16]) -> Option<()> {
+    target.iter_mut().zip(source).for_each(|(unit, &byte)| *unit = byte.into());
+    Some(())
+}
+
+leaves! {
+    "java/lang/Object" {
+        "hashCode" "()I" |t, this: Object| Some(this.identity_hash(t));
+    }
+    "java/lang/System" {
+        "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32|
+            // Long copies take the way that polls.
+            (count < 1 << 16 && arrays::try_copy(source, from, target, to, count)).then_some(());
+        "identityHashCode" "(Ljava/lang/Object;)I" |t, object: Object| Some(object.identity_hash(t));
+        "nanoTime" "()J" |_| Some(system::JVM_NanoTime());
+        "currentTimeMillis" "()J" |_| Some(system::JVM_CurrentTimeMillis());
+    }
+    "java/lang/Class" {
+        "isInstance" "(Ljava/lang/Object;)Z" |_, class: &Class, object: Option<Object>|
+            Some(object.is_some_and(|object| object.class().is_subtype_of(class)));
+        "isAssignableFrom" "(Ljava/lang/Class;)Z" |_, class: &Class, other: &Class| Some(other.is_subtype_of(class));
+        "isArray" "()Z" |_, class: &Class| Some(class.is_array());
+        "isInterface" "()Z" |_, class: &Class| Some(class.is_interface());
+        "isPrimitive" "()Z" |_, class: &Class| Some(class.is_primitive());
+        "isHidden" "()Z" |_, class: &Class| Some(class.is_hidden);
+        "getSuperclass" "()Ljava/lang/Class;" |_, class: &Class| class.superclass().filter(|_| !class.is_interface());
+    }
+    "java/lang/Thread" {
+        "holdsLock" "(Ljava/lang/Object;)Z" |t, object: Object| Some(t.holds_lock(object));
+    }
+    "java/lang/reflect/Array" {
+        "getLength" "(Ljava/lang/Object;)I" |_, array: Object| array.class().is_array().then(|| array.length() as i32);
+    }
+    "java/lang/ref/Reference" {
+        "refersTo0" "(Ljava/lang/Object;)Z" |_, this: Object, object: Option<Object>|
+            Some(this.get_ref(&known::REFERENCE_REFERENT) == object);
+    }
+    "java/lang/StringLatin1" {
+        "equals" "([B[B)Z" |_, left: Object, right: Object| Some(bytes(left) == bytes(right));
+        "compareTo" "([B[B)I" |_, left: Object, right: Object| Some(compare(bytes(left), bytes(right)));
+        "hashCode" "([B)I" |_, text: Object|
+            Some(bytes(text).iter().fold(0i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into())));
+        "indexOf" "([BII)I" |_, text: Object, character: i32, start: i32| {
+            let start = usize::try_from(start).ok()?;
+            Some(position(memchr::memchr(character.try_into().ok()?, bytes(text).get(start..)?), start))
+        };
+        "indexOf" "([BI[BII)I" |_, text: Object, length: i32, part: Object, part_length: i32, start: i32| {
+            let (text, part) = (range(text, start, length.checked_sub(start)?)?, range(part, 0, part_length)?);
+            (!part.is_empty()).then(|| position(memchr::memmem::find(text, part), start as usize))
+        };
+        "inflate" "([BI[CII)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32|
+            widen(range(source, from, count)?, range(target, to, count)?);
+    }
+    "java/lang/StringUTF16" {
+        "compress" "([CI[BII)I" |_, source: Object, from: i32, target: Object, to: i32, count: i32| {
+            let (source, target) = (range::<u16>(source, from, count)?, range::<u8>(target, to, count)?);
+            source.iter().all(|&unit| unit < 256).then(|| {
+                target.iter_mut().zip(source).for_each(|(byte, unit)| *byte = *unit as u8);
+                count
+            })
+        };
+    }
+    "java/lang/StringCoding" {
+        "hasNegatives" "([BII)Z" |_, text: Object, start: i32, length: i32| Some(!range::<u8>(text, start, length)?.is_ascii());
+    }
+    "java/lang/Math" {
+        "multiplyHigh" "(JJ)J" |_, left: i64, right: i64| Some(((i128::from(left) * i128::from(right)) >> 64) as i64);
+        "floor" "(D)D" |_, value: f64| Some(value.floor());
+        "ceil" "(D)D" |_, value: f64| Some(value.ceil());
+        "fma" "(DDD)D" |_, left: f64, right: f64, addend: f64| Some(left.mul_add(right, addend));
+    }
+    "java/lang/Integer" {
+        "bitCount" "(I)I" |_, value: i32| Some(value.count_ones() as i32);
+    }
+    "java/lang/Long" {
+        "bitCount" "(J)I" |_, value: i64| Some(value.count_ones() as i32);
+    }
+}

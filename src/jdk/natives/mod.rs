@@ -1,0 +1,62 @@
+//! The native methods that the VM supplies itself: those that no JDK library has, and a few that are called so often
+//! that the way through JNI would show.
+
+mod lang;
+pub mod method_handles;
+mod perf;
+mod unsafe_access;
+
+use cupping_vm::{JResult, Method, NativeFunction, Thread, known, polymorphic_declaration};
+
+use crate::abi::Returned;
+
+pub type Table = &'static [(&'static str, NativeFunction)];
+
+natives! { NOTHING_TO_REGISTER;
+    fn registerNatives(_t) -> () {
+        Ok(())
+    }
+}
+
+natives! { VECTOR_SUPPORT;
+    fn registerNatives(_t) -> i32 {
+        Ok(0)
+    }
+
+    /// -1 says that nothing compiles vectors, so the Java versions are used.
+    fn getMaxLaneCount(_t) -> i32 {
+        Ok(-1)
+    }
+}
+
+pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
+    let class = method.class();
+    if polymorphic_declaration(class, method.name).is_some() {
+        let name = String::from_utf8_lossy(method.name);
+        let message = format!(
+            "{}.{name} cannot be invoked reflectively",
+            class.to_string().rsplit('.').next().unwrap_or_default()
+        );
+        return Err(t.throw(&known::UNSUPPORTED_OPERATION_EXCEPTION, message));
+    }
+    let tables: &[Table] = match if class.loader.is_boot() { class.name } else { b"" } {
+        b"java/lang/Object" => &[lang::OBJECT],
+        b"java/lang/String" => &[lang::STRING],
+        b"java/lang/Throwable" => &[lang::THROWABLE],
+        b"java/lang/reflect/Array" => &[lang::ARRAY],
+        b"jdk/internal/reflect/Reflection" => &[lang::REFLECTION],
+        b"java/lang/invoke/MethodHandleNatives" => &[method_handles::NATIVES, NOTHING_TO_REGISTER],
+        b"jdk/internal/misc/Unsafe" => &[unsafe_access::NATIVES, unsafe_access::ACCESSORS, NOTHING_TO_REGISTER],
+        b"jdk/internal/misc/ScopedMemoryAccess" => &[unsafe_access::SCOPED, NOTHING_TO_REGISTER],
+        b"jdk/internal/perf/Perf" => &[perf::NATIVES, NOTHING_TO_REGISTER],
+        b"jdk/internal/vm/vector/VectorSupport" => &[VECTOR_SUPPORT],
+        _ => return Ok(None),
+    };
+    Ok(tables.iter().copied().flatten().find(|(name, _)| name.as_bytes() == method.name).map(|&(_, function)| function))
+}
+
+#[inline]
+pub fn run<R: Returned>(t: &Thread, body: impl FnOnce() -> JResult<R>) -> u64 {
+    t.poll();
+    t.scope(|| body().map_or(0, |result| result.into_value().to_word()))
+}

@@ -1,0 +1,210 @@
+//! Creating the VM, and taking the class library through its start-up phases.
+
+use std::sync::OnceLock;
+
+use cupping_classpath::{ClassPath, Image};
+use cupping_heap::Heap;
+use cupping_options::LaunchError;
+use cupping_vm::{
+    BootPath, Handle, JResult, MetaspaceLimits, Settings, Thread, Vm, known, known_classes, known_fields,
+    known_methods, vm,
+};
+use libloading::os::unix::Library;
+
+use crate::abi::Ref;
+use crate::{JdkHooks, Launch, binding, launch, signals};
+
+pub const VM_NAME: &str = "cupping 64-Bit VM";
+const NORMAL_PRIORITY: i32 = 5;
+const SERVICE_PRIORITY: i32 = 9;
+
+known_classes! {
+    SYSTEM = "java/lang/System";
+    THREAD_GROUP = "java/lang/ThreadGroup";
+    UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants";
+    PROPERTIES = "java/util/Properties";
+}
+
+known_fields! {
+    COMPACT_STRINGS = known::STRING, "COMPACT_STRINGS";
+    THREAD_PRIORITY = known::THREAD, "priority";
+    ADDRESS_SIZE = UNSAFE_CONSTANTS, "ADDRESS_SIZE0";
+    PAGE_SIZE = UNSAFE_CONSTANTS, "PAGE_SIZE";
+    UNALIGNED_ACCESS = UNSAFE_CONSTANTS, "UNALIGNED_ACCESS";
+    GROUP_PARENT = THREAD_GROUP, "parent";
+}
+
+known_methods! {
+    NEW_SYSTEM_GROUP = THREAD_GROUP, "<init>", "()V";
+    NEW_GROUP = THREAD_GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    ADD_TO_GROUP = THREAD_GROUP, "add", "(Ljava/lang/Thread;)V";
+    NEW_NAMED_THREAD = known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    NEW_UNNAMED_THREAD = known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V";
+    INIT_PHASE_1 = SYSTEM, "initPhase1", "()V";
+    INIT_PHASE_2 = SYSTEM, "initPhase2", "(ZZ)I";
+    INIT_PHASE_3 = SYSTEM, "initPhase3", "()V";
+    SET_PROPERTY = PROPERTIES, "setProperty", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;";
+}
+
+static MAIN_GROUP: OnceLock<Handle> = OnceLock::new();
+
+/// Creates the VM on the calling thread. No Java code has run yet.
+pub fn create_vm() -> Result<&'static Thread, LaunchError> {
+    let Launch { jdk, options, .. } = launch();
+    let flags = &options.flags;
+    let heap = Heap::new(&options.heap_options()).map_err(LaunchError::during_initialization)?;
+    let appended = &options.boot_class_path_append;
+    let boot_path = BootPath {
+        image: Image::open(jdk.image_path()).map_err(LaunchError::during_initialization)?,
+        patches: options
+            .patched_modules
+            .iter()
+            .map(|(name, path)| (name.clone(), ClassPath::parse(path, jdk.feature())))
+            .collect(),
+        appended: (!appended.is_empty()).then(|| ClassPath::new(appended.iter().map(Into::into), jdk.feature())),
+    };
+    let settings = Settings {
+        stack_size: options.stack_size(),
+        verify: flags.bytecode_verification_remote,
+        enable_preview: options.enable_preview,
+        unload_classes: flags.class_unloading,
+        max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
+            .filter(|&depth| depth != 0)
+            .unwrap_or(usize::MAX),
+        stress_interval: flags.gc_stress_interval,
+        string_table_size: flags.string_table_size as usize,
+        metaspace: MetaspaceLimits {
+            threshold: flags.metaspace_size as usize,
+            max: flags.is_set("MaxMetaspaceSize").then_some(flags.max_metaspace_size as usize),
+            class_space: flags.use_compressed_class_pointers.then_some(flags.compressed_class_space_size as usize),
+            min_free_percent: flags.min_metaspace_free_ratio as usize,
+            max_free_percent: flags.max_metaspace_free_ratio as usize,
+        },
+    };
+    // SAFETY: it is the JDK's library, whose initializers do nothing unusual. The error names any function we lack.
+    let libjava =
+        unsafe { Library::new(jdk.home().join("lib/libjava.so")) }.map_err(LaunchError::during_initialization)?;
+    binding::LIBJAVA.get_or_init(|| libjava);
+    if flags.max_fd_limit {
+        raise_open_file_limit();
+    }
+    Vm::create(heap, boot_path, settings, Box::new(JdkHooks)).map_err(LaunchError::during_initialization)
+}
+
+fn raise_open_file_limit() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls take a pointer to a local.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
+        }
+    }
+}
+
+/// Runs the three phases. `false` means that the module system failed, and has said why.
+pub fn start_class_library(t: &Thread) -> JResult<bool> {
+    known::STRING.initialized(t)?.mirror().set(&COMPACT_STRINGS, 1u8);
+    SYSTEM.initialized(t)?;
+    known::CLASS.initialized(t)?;
+    let system_group = NEW_SYSTEM_GROUP.construct(t, &[])?;
+    let main_group = NEW_GROUP.construct(t, &[Ref::None.into(), system_group.into(), t.new_string("main")?.into()])?;
+    MAIN_GROUP.get_or_init(|| vm().global_handles.add(main_group.object()));
+    create_thread_object(t, Some(b"main"), main_group)?;
+    known::MODULE.initialized(t)?;
+
+    let constants = UNSAFE_CONSTANTS.initialized(t)?.mirror();
+    constants.set(&ADDRESS_SIZE, size_of::<usize>() as i32);
+    // SAFETY: `sysconf` has no preconditions.
+    constants.set(&PAGE_SIZE, unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as i32);
+    constants.set(&UNALIGNED_ACCESS, 1u8);
+
+    crate::reflect::METHOD.initialized(t)?;
+    known::FINALIZER.initialized(t)?;
+    INIT_PHASE_1.call(t, &[])?;
+    t.reserve_errors()?;
+    signals::start(t)?;
+    vm().initialize_method_handles(t)?;
+    if INIT_PHASE_2.call(t, &[false.into(), false.into()])?.to_word() != 0 {
+        return Ok(false);
+    }
+    INIT_PHASE_3.call(t, &[])?;
+    vm().finish_start_up();
+    Ok(true)
+}
+
+fn main_group() -> Handle {
+    *MAIN_GROUP.get().expect("the main thread comes first")
+}
+
+/// The constructor asks for the current thread, so the object is bound before it runs.
+fn create_thread_object(t: &Thread, name: Option<&[u8]>, group: Handle) -> JResult<Handle> {
+    let thread = t.new_object(known::THREAD.initialized(t)?)?;
+    thread.set(&THREAD_PRIORITY, NORMAL_PRIORITY);
+    t.bind(thread.object());
+    thread.set(&known::THREAD_STATUS, 0i32);
+    let constructor = if name.is_some() { &NEW_NAMED_THREAD } else { &NEW_UNNAMED_THREAD };
+    constructor
+        .call(t, &[thread.into(), group.into(), name.map(|name| t.new_string_mutf8(name)).transpose()?.into()])?;
+    thread.set(&known::THREAD_DAEMON, u8::from(t.is_daemon()));
+    t.bind(thread.object());
+    Ok(thread)
+}
+
+/// Gives a thread that has just attached its `java.lang.Thread`.
+pub fn adopt_thread(t: &Thread, name: Option<&[u8]>, group: Ref) -> JResult<()> {
+    let group = group.unwrap_or_else(main_group);
+    ADD_TO_GROUP.call(t, &[group.into(), create_thread_object(t, name, group)?.into()]).map(drop)
+}
+
+/// Starts a daemon thread of the system group that runs Rust code.
+pub fn start_service_thread(t: &Thread, name: &str, body: fn(&Thread, Handle) -> JResult<()>) -> JResult<()> {
+    let group = main_group().get_ref(t, &GROUP_PARENT);
+    let thread = NEW_NAMED_THREAD.construct(t, &[group.into(), t.new_string(name)?.into()])?;
+    thread.set(&known::THREAD_DAEMON, 1u8);
+    thread.set(&THREAD_PRIORITY, SERVICE_PRIORITY);
+    ADD_TO_GROUP.call(t, &[group.into(), thread.into()])?;
+    t.start(thread, body)
+}
+
+/// The properties that the VM sets, then the command line's, which override them.
+pub fn system_properties() -> Vec<(String, String)> {
+    let Launch { jdk, options, .. } = launch();
+    let home = jdk.home().display();
+    let from_environment = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let system_libraries = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
+                            /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+    let mut properties = vec![
+        ("java.home", home.to_string()),
+        ("java.class.path", String::new()),
+        ("java.library.path", from_environment + system_libraries),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".to_owned()),
+        ("java.vm.specification.vendor", "Oracle Corporation".to_owned()),
+        ("java.vm.specification.version", jdk.feature().to_string()),
+        ("java.vm.name", VM_NAME.to_owned()),
+        ("java.vm.vendor", "cupping".to_owned()),
+        ("java.vm.version", jdk.runtime_version().to_owned()),
+        ("java.vm.info", "interpreted mode".to_owned()),
+        ("java.vm.compressedOopsMode", "Zero based".to_owned()),
+        ("jdk.debug", "release".to_owned()),
+        ("sun.boot.library.path", format!("{home}/lib")),
+    ];
+    if options.flags.is_set("MaxDirectMemorySize") {
+        properties.push(("sun.nio.MaxDirectMemorySize", options.flags.max_direct_memory_size.to_string()));
+    }
+    if !options.boot_class_path_append.is_empty() {
+        properties.push(("jdk.boot.class.path.append", options.boot_class_path_append.join(":")));
+    }
+    properties.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(options.properties.clone()).collect()
+}
+
+/// What the attach mechanism tells tools about the launch.
+pub fn add_agent_properties(t: &Thread, properties: Handle) -> JResult<()> {
+    let options = &launch().options;
+    let command = options.property("sun.java.command").unwrap_or_default();
+    for (key, value) in
+        [("sun.java.command", command), ("sun.jvm.flags", ""), ("sun.jvm.args", &options.vm_arguments.join(" "))]
+    {
+        SET_PROPERTY.call(t, &[properties.into(), t.new_string(key)?.into(), t.new_string(value)?.into()])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! The executable memory that holds handlers and stubs, each emitted once, when first asked for.
+
+use hashbrown::HashMap;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::op::Form;
+use super::x64::{Emitter, Stub, Stubs};
+use crate::metadata::low::LowMemory;
+use crate::{Method, Thread, vm};
+
+const CAPACITY: usize = 64 << 20;
+/// Fusing is optional, so it stops here and leaves the rest for handlers that are needed.
+const FUSING_LIMIT: usize = 48 << 20;
+const ALIGNMENT: usize = 16;
+
+pub(crate) struct Handlers {
+    stubs: Stubs,
+    /// The entry of every method that has not run yet.
+    pub prepare: u32,
+    table: Mutex<Table>,
+}
+
+pub(crate) struct Table {
+    stubs: Stubs,
+    memory: Executable,
+    single: HashMap<Form, u32>,
+    fused: HashMap<Box<[Form]>, u32>,
+    entries: HashMap<Stub, u32>,
+    /// The form of the first instruction that a handler runs, by its address.
+    forms: HashMap<u32, Form>,
+}
+
+struct Executable {
+    start: usize,
+    used: usize,
+}
+
+impl Executable {
+    fn next_address(&self) -> u32 {
+        (self.start + self.used) as u32
+    }
+
+    fn install(&mut self, code: &[u8]) -> u32 {
+        if self.used + code.len() > CAPACITY {
+            crate::fatal("the interpreter's handlers have filled their memory");
+        }
+        let address = self.next_address();
+        // SAFETY: the range is inside the mapping, and no thread has been given an address in it.
+        unsafe { (address as usize as *mut u8).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
+        self.used = (self.used + code.len()).next_multiple_of(ALIGNMENT);
+        address
+    }
+}
+
+impl Handlers {
+    pub(crate) fn new(low_memory: &LowMemory, card_table: usize) -> std::io::Result<Handlers> {
+        let start = low_memory.take(CAPACITY);
+        // SAFETY: the block is ours, and aligned to pages.
+        if unsafe { libc::mprotect(start as _, CAPACITY, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) } != 0 {
+            return Err(std::io::Error::last_os_error());
+        }
+        let mut memory = Executable { start, used: 0 };
+        let stubs = Stubs::generate(card_table, |code| memory.install(code));
+        let prepare = memory.install(&stubs.entry(Stub::Prepare));
+        let (single, fused, entries, forms) = Default::default();
+        Ok(Handlers { stubs, prepare, table: Mutex::new(Table { stubs, memory, single, fused, entries, forms }) })
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Table> {
+        self.table.lock()
+    }
+
+    pub(crate) fn stub(&self, stub: Stub) -> u32 {
+        let Table { stubs, memory, entries, .. } = &mut *self.lock();
+        *entries.entry(stub).or_insert_with(|| memory.install(&stubs.entry(stub)))
+    }
+
+    pub(crate) fn bytes_used(&self) -> usize {
+        self.lock().memory.used
+    }
+
+    /// Runs a method. What it throws is left pending.
+    pub(crate) fn call_java(&self, t: &Thread, method: &'static Method, arguments: &[u64]) -> u64 {
+        type Stub = unsafe extern "C" fn(&Thread, &Method, *const u64, usize) -> u64;
+        // SAFETY: the stub has this signature, and `Thread::call` has matched the arguments to the method.
+        unsafe {
+            std::mem::transmute::<usize, Stub>(self.stubs.call_java as usize)(
+                t,
+                method,
+                arguments.as_ptr(),
+                arguments.len(),
+            )
+        }
+    }
+}
+
+impl Table {
+    pub(crate) fn single(&mut self, form: Form) -> u32 {
+        if let Some(&address) = self.single.get(&form) {
+            return address;
+        }
+        let address = self.emit(&[form]);
+        self.single.insert(form, address);
+        address
+    }
+
+    /// A handler for the whole run, or for its first instruction alone if there is no room.
+    pub(crate) fn fused(&mut self, forms: &[Form]) -> u32 {
+        if let Some(&address) = self.fused.get(forms) {
+            return address;
+        }
+        if forms.len() == 1 || self.memory.used > FUSING_LIMIT {
+            return self.single(forms[0]);
+        }
+        let address = self.emit(forms);
+        self.fused.insert(forms.into(), address);
+        address
+    }
+
+    fn emit(&mut self, forms: &[Form]) -> u32 {
+        let address = self.memory.install(&Emitter::handler(&self.stubs, forms, self.memory.next_address()));
+        self.forms.insert(address, forms[0]);
+        address
+    }
+
+    pub(crate) fn form_of(&self, handler: u32) -> Form {
+        self.forms[&handler]
+    }
+}
+
+/// Calls a C function whose signature is known only at run time. Each argument is a word, and whether it is a `float`
+/// or `double`. Returns the integer and the floating-point result, of which the caller knows which is meant.
+///
+/// # Safety
+/// `function` is a C function that takes these arguments.
+pub unsafe fn call_c_function(function: usize, arguments: impl Iterator<Item = (u64, bool)>) -> (u64, u64) {
+    const INTEGER_REGISTERS: usize = 6;
+    let mut registers = [0u64; 14];
+    let mut free = [0..INTEGER_REGISTERS, INTEGER_REGISTERS..registers.len()];
+    let mut stack = smallvec::SmallVec::<[u64; 8]>::new();
+    for (word, is_float) in arguments {
+        match free[usize::from(is_float)].next() {
+            Some(register) => registers[register] = word,
+            None => stack.push(word),
+        }
+    }
+    type Stub = unsafe extern "C" fn(usize, &[u64; 14], *const u64, usize, &mut u64) -> u64;
+    let mut float = 0;
+    // SAFETY: the stub has this signature, and the caller vouches for the function's.
+    let integer = unsafe {
+        let stub = std::mem::transmute::<usize, Stub>(vm().handlers.stubs.call_c as usize);
+        stub(function, &registers, stack.as_ptr(), stack.len(), &mut float)
+    };
+    (integer, float)
+}

@@ -1,0 +1,195 @@
+//! Quickening: an instruction that uses the constant pool resolves its entry when it first runs, and rewrites itself.
+
+use std::sync::atomic::Ordering;
+
+use cupping_classfile::{Instruction, InvokeKind, decode, flags, mutf8};
+
+use super::code::Translation;
+use super::intrinsics;
+use super::op::{Call, Form, Op, TypeTest};
+use crate::loading::polymorphic::stub_for;
+use crate::{Class, Dispatch, Field, Frame, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
+
+/// What an instruction becomes.
+struct Quick {
+    op: Op,
+    immediates: [u32; 2],
+    /// False while it must come back here, say because this thread is still initializing its class.
+    is_final: bool,
+}
+
+/// Resolves the instruction that the top frame is at, and returns the handler that runs it.
+pub(super) fn quicken(t: &Thread, unresolved_handler: u32) -> JResult<u32> {
+    let frame = t.top_frame();
+    let (translation, site) = frame.site().expect("an unresolved instruction has a site");
+    let form = vm().handlers.lock().form_of(unresolved_handler);
+    let position = site.position as usize;
+    let quick = Resolver { t, frame, translation, position, op: form.op }.resolve(site.bci)?;
+    let operands = quick.op.operands();
+    for (index, &immediate) in quick.immediates[..operands.immediates].iter().enumerate() {
+        // An instruction that skips resolution must not undo another thread's.
+        if immediate != 0 {
+            translation.set_word(position + operands.first_immediate() + index, immediate);
+        }
+    }
+    let handler = vm().handlers.lock().single(Form { op: quick.op, unresolved: false, ..form });
+    if quick.is_final {
+        translation.set_word(position, handler);
+        translation.heat.store(0, Ordering::Relaxed);
+    }
+    Ok(handler)
+}
+
+struct Resolver<'a> {
+    t: &'a Thread,
+    frame: Frame,
+    translation: &'static Translation,
+    position: usize,
+    op: Op,
+}
+
+fn address<T>(metadata: &'static T) -> u32 {
+    Low::new(metadata).address()
+}
+
+impl Quick {
+    fn of(op: Op, immediates: [u32; 2]) -> Quick {
+        Quick { op, immediates, is_final: true }
+    }
+
+    fn after_initializing(self, t: &Thread, class: &'static Class) -> JResult<Quick> {
+        class.initialize(t)?;
+        Ok(Quick { is_final: class.is_initialized(), ..self })
+    }
+}
+
+impl Resolver<'_> {
+    fn class(&self) -> &'static Class {
+        self.frame.method.class()
+    }
+
+    fn resolve(&self, bci: u16) -> JResult<Quick> {
+        let (t, class) = (self.t, self.class());
+        let array_of = |array: &'static Class| Quick::of(self.op, [address(array), 0]);
+        match decode(self.translation.bytecode, bci.into()).expect("the method was translated").0 {
+            Instruction::Ldc(index) | Instruction::Ldc2(index) => self.constant(index),
+            Instruction::GetField(index)
+            | Instruction::PutField(index)
+            | Instruction::GetStatic(index)
+            | Instruction::PutStatic(index) => self.field(class.resolve_field(t, index)?),
+            Instruction::Invoke(kind, index) => self.call(kind, index),
+            Instruction::InvokeDynamic(index) => {
+                let sites = self.translation.call_sites;
+                let site = &sites[sites.partition_point(|(at, _)| *at < bci)].1;
+                Ok(self.adapter(class.link_call_site(t, index, site)?, &site.object, false))
+            }
+            Instruction::New(index) => {
+                let new = class.resolve_class(t, index)?;
+                if new.is_abstract() {
+                    return Err(t.throw(&known::INSTANTIATION_ERROR, new));
+                }
+                if new == known::CLASS.loaded() {
+                    return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, new));
+                }
+                Quick::of(self.op, [address(new), new.shape.instance_size]).after_initializing(t, new)
+            }
+            Instruction::NewReferenceArray(index) => Ok(array_of(class.resolve_class(t, index)?.array_class(t)?)),
+            Instruction::NewMultiArray { class: index, .. } => Ok(array_of(class.resolve_class(t, index)?)),
+            Instruction::CheckCast(index) => self.type_test(index, Op::CheckCast),
+            Instruction::InstanceOf(index) => self.type_test(index, Op::InstanceOf),
+            other => unreachable!("{other:?} needs no resolution"),
+        }
+    }
+
+    fn constant(&self, index: u16) -> JResult<Quick> {
+        let class = self.class();
+        let object = class.resolve_constant(self.t, index)?;
+        let is_primitive = class.pool().dynamic(index).is_ok_and(|(.., descriptor)| descriptor.len() == 1);
+        if let Some((_, value)) = object.filter(|_| is_primitive).and_then(|boxed| self.t.unboxed(boxed.object())) {
+            return Ok(Quick::of(Op::ResolvedConstant, [value.to_word() as u32, (value.to_word() >> 32) as u32]));
+        }
+        // The handle reads a class's mirror slot, or the pool entry's own.
+        let slot = object.map_or(&class.entry(index).object, |object| object.slot());
+        Ok(Quick::of(Op::LoadRoot, [address(slot), 0]))
+    }
+
+    fn field(&self, field: &'static Field) -> JResult<Quick> {
+        let (t, owner, name) = (self.t, field.class(), mutf8::lossy(field.name));
+        let volatile = field.has_flag(flags::VOLATILE);
+        let (op, is_static, is_put) = match self.op {
+            Op::PutField { storage, .. } => (Op::PutField { storage, volatile }, false, true),
+            Op::PutStatic { storage, .. } => (Op::PutStatic { storage, volatile }, true, true),
+            op => (op, matches!(op, Op::GetStatic(_)), false),
+        };
+        let (kind, initializer) = if is_static { ("static", "<clinit>") } else { ("non-static", "<init>") };
+        if field.is_static() != is_static {
+            return Err(
+                t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("Expected {kind} field {owner}.{name}"))
+            );
+        }
+        if is_put && field.has_flag(flags::FINAL) {
+            let (class, method) = (self.class(), mutf8::lossy(self.frame.method.name));
+            let illegal = |place: String| {
+                let message = format!("Update to {kind} final field {owner}.{name} attempted from a different {place}");
+                Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
+            };
+            if owner != class {
+                return illegal(format!("class ({class}) than the field's declaring class"));
+            } else if class.major_version >= 53 && method != initializer {
+                return illegal(format!("method ({method}) than the initializer method {initializer} "));
+            }
+        }
+        if is_static {
+            Quick::of(op, [address(&owner.mirror), field.offset]).after_initializing(t, owner)
+        } else {
+            Ok(Quick::of(op, [field.offset, 0]))
+        }
+    }
+
+    fn type_test(&self, index: u16, op: fn(TypeTest) -> Op) -> JResult<Quick> {
+        // Null passes without the class being resolved.
+        if self.frame.operand(self.translation.word(self.position + 1)) as u32 == 0 {
+            return Ok(Quick { is_final: false, ..Quick::of(self.op, [0, 0]) });
+        }
+        let class = self.class().resolve_class(self.t, index)?;
+        let test = match class {
+            _ if class.is_in_display() => TypeTest::Display,
+            _ if class.is_array() => TypeTest::General,
+            _ => TypeTest::Search,
+        };
+        Ok(Quick::of(op(test), [address(class), class.display_offset]))
+    }
+
+    fn invoke(&self, call: Call, immediates: [u32; 2]) -> Quick {
+        let Op::Invoke { arguments, returns, .. } = self.op else { unreachable!("{:?} is not a call", self.op) };
+        Quick::of(Op::Invoke { call, arguments, returns }, immediates)
+    }
+
+    fn adapter(&self, adapter: &'static Method, appendix: &'static Slot, has_receiver: bool) -> Quick {
+        let call =
+            if appendix.get().is_some() { Call::Appendix { has_receiver } } else { Call::Direct { has_receiver } };
+        self.invoke(call, [address(adapter), address(appendix)])
+    }
+
+    fn call(&self, kind: InvokeKind, index: u16) -> JResult<Quick> {
+        let (t, class) = (self.t, self.class());
+        let query = class.query(t, index)?.0;
+        if kind == InvokeKind::Virtual
+            && stub_for(query.name).is_none()
+            && polymorphic_declaration(query.class, query.name).is_some()
+        {
+            return Ok(self.adapter(class.link_polymorphic(t, index, &query)?, &class.entry(index).object, true));
+        }
+        let target = class.resolve_call(t, index, kind)?;
+        let method = target.method;
+        let quick = match target.dispatch {
+            Dispatch::Virtual(offset) => self.invoke(Call::Virtual, [offset, 0]),
+            Dispatch::Interface(selector) => self.invoke(Call::Interface, [address(selector), selector.hash]),
+            Dispatch::Direct => match intrinsics::find(method) {
+                Some((intrinsic, immediate)) => self.invoke(Call::Inline(intrinsic), [immediate, 0]),
+                None => self.invoke(Call::Direct { has_receiver: !method.is_static() }, [address(method), 0]),
+            },
+        };
+        if method.is_static() { quick.after_initializing(t, method.class()) } else { Ok(quick) }
+    }
+}

@@ -1,0 +1,254 @@
+//! The code between handlers and Rust: calls into Java, unwinding, and the entries of methods without bytecode.
+
+use std::mem::offset_of;
+
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+
+use super::calls::{ENTRY, STACK_LIMIT};
+use super::{CLASS_WORD, Emitter, IP, LAST_FRAME, VTABLE};
+use crate::interpreter::slow_paths;
+use crate::metadata::selector::Selector;
+use crate::runtime::frames::{ARGUMENTS, METHOD_SLOT};
+use crate::{Method, Offset, Thread, known};
+
+const TICKS: i32 = offset_of!(Thread, ticks) as i32;
+const FUNCTION: i32 = offset_of!(Method, function) as i32;
+const LEAF: i32 = offset_of!(Method, leaf) as i32;
+const FULL_ENTRY: i32 = offset_of!(Method, full_entry) as i32;
+const ARGUMENT_COUNT: i32 = offset_of!(Method, argument_count) as i32;
+const SELECTOR_HASH: i32 = offset_of!(Selector, hash) as i32;
+
+/// The entries of methods that have no translated code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Stub {
+    /// Translates or binds the method, and enters it again.
+    Prepare,
+    Native,
+    /// Tries the method's frameless Rust version first.
+    Leaf,
+    InvokeBasic,
+    /// Calls the method that the last argument, a `MemberName`, names.
+    LinkTo {
+        has_receiver: bool,
+        dispatches: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Stubs {
+    pub unwind: u32,
+    /// `extern "C" fn(thread, method, arguments, count) -> u64`
+    pub call_java: u32,
+    /// `extern "C" fn(function, registers: &[u64; 14], stack words, count, float result: &mut u64) -> u64`
+    pub call_c: u32,
+}
+
+impl Stubs {
+    /// `install` copies code to executable memory and returns its address.
+    pub(crate) fn generate(card_table: usize, mut install: impl FnMut(&[u8]) -> u32) -> Stubs {
+        let mut emit = |body: &dyn Fn(&mut Emitter)| {
+            let mut emitter = Emitter::new(0);
+            body(&mut emitter);
+            install(&emitter.finish())
+        };
+        let call_java = emit(&|emitter| emitter.call_java(card_table));
+        Stubs { unwind: emit(&Emitter::unwind), call_java, call_c: emit(&Emitter::call_c) }
+    }
+
+    pub(crate) fn entry(&self, stub: Stub) -> Vec<u8> {
+        let mut emitter = Emitter::new(self.unwind);
+        match stub {
+            Stub::Prepare => emitter.enter_what_returns(slow_paths::prepare as *const ()),
+            Stub::Native => emitter.native(),
+            Stub::Leaf => emitter.leaf(),
+            Stub::InvokeBasic => emitter.invoke_basic(),
+            Stub::LinkTo { has_receiver, dispatches } => emitter.link_to(has_receiver, dispatches),
+        }
+        emitter.finish()
+    }
+}
+
+impl Emitter {
+    fn call_java(&mut self, card_table: usize) {
+        asm!(self
+            ; push rbp
+            ; mov rbp, rsp
+            ; push 0
+            ; push QWORD [rdi + LAST_FRAME]
+            ; push rbx
+            ; push r12
+            ; push r14
+            ; push r15
+            ; mov r15, rdi
+            ; mov r14, QWORD card_table as i64
+            ; mov r12d, [r15 + TICKS]
+            ; mov rdi, rsi
+        );
+        self.push_words();
+        asm!(self; mov eax, [rdi + ENTRY]; call rax);
+        self.return_to_rust();
+    }
+
+    /// Pushes the `rcx` words at `rdx`, last first, so that the stack ends up aligned.
+    fn push_words(&mut self) {
+        asm!(self
+            ; test ecx, 1
+            ; jz >next
+            ; push 0
+            ; next:
+            ; sub rcx, 1
+            ; js >done
+            ; push QWORD [rdx + rcx * 8]
+            ; jmp <next
+            ; done:
+        );
+    }
+
+    fn return_to_rust(&mut self) {
+        asm!(self
+            ; mov [r15 + TICKS], r12d
+            ; mov rcx, [rbp + IP]
+            ; mov [r15 + LAST_FRAME], rcx
+            ; lea rsp, [rbp - 48]
+            ; pop r15
+            ; pop r14
+            ; pop r12
+            ; pop rbx
+            ; leave
+            ; ret
+        );
+    }
+
+    /// Pops frames until one has a handler for the pending exception, or is a call from Rust.
+    fn unwind(&mut self) {
+        asm!(self; again:);
+        self.call_with_thread(slow_paths::find_handler as *const ());
+        asm!(self; mov ebx, eax; test eax, eax; jz >pop_frame);
+        self.dispatch();
+        asm!(self; pop_frame:; leave; add rsp, 8; cmp QWORD [rbp + METHOD_SLOT as i32], 0; jne <again);
+        self.return_to_rust();
+    }
+
+    fn call_c(&mut self) {
+        asm!(self; push rbp; mov rbp, rsp; push r8; push rdi);
+        self.push_words();
+        for register in 0..8u8 {
+            asm!(self; movq Rx(register), QWORD [rsi + 8 * (6 + i32::from(register))]);
+        }
+        asm!(self
+            ; mov rdi, [rsi]
+            ; mov rdx, [rsi + 16]
+            ; mov rcx, [rsi + 24]
+            ; mov r8, [rsi + 32]
+            ; mov r9, [rsi + 40]
+            ; mov rsi, [rsi + 8]
+            ; call QWORD [rbp - 16]
+            ; mov rcx, [rbp - 8]
+            ; movq QWORD [rcx], xmm0
+            ; leave
+            ; ret
+        );
+    }
+
+    /// A frame that holds only its arguments. Leaves them in `rsi` and the method in `rdx`.
+    fn bare_frame(&mut self) {
+        asm!(self; push rbp; mov rbp, rsp; push rdi; push 0; lea rsi, [rbp + ARGUMENTS as i32]; mov rdx, rdi);
+    }
+
+    /// Asks `function(thread, arguments, method)` which method to enter instead.
+    fn enter_what_returns(&mut self, function: *const ()) {
+        self.bare_frame();
+        self.call_checked(function);
+        asm!(self; mov edi, eax; leave);
+        self.enter_method();
+    }
+
+    fn enter_method(&mut self) {
+        asm!(self; mov eax, [rdi + ENTRY]; jmp rax);
+    }
+
+    fn native(&mut self) {
+        self.bare_frame();
+        let (overflow, fits) = self.detour(|emitter| {
+            asm!(emitter; xor esi, esi);
+            emitter.call_checked(slow_paths::stack_overflow as *const ());
+            asm!(emitter; lea rsi, [rbp + ARGUMENTS as i32]; mov rdx, [rbp + METHOD_SLOT as i32]);
+        });
+        let thrown = self.cold(Emitter::jump_to_unwind);
+        asm!(self
+            ; cmp rsp, [r15 + STACK_LIMIT]
+            ; jb =>overflow
+            ; =>fits
+            ; mov [r15 + LAST_FRAME], rbp
+            ; mov rdi, r15
+            ; call QWORD [rdx + FUNCTION]
+            ; cmp DWORD [r15 + super::PENDING], 0
+            ; jne =>thrown
+            ; leave
+            ; ret
+        );
+    }
+
+    fn leaf(&mut self) {
+        asm!(self
+            ; push rdi
+            ; mov rax, [rdi + LEAF]
+            ; mov rdi, r15
+            ; lea rsi, [rsp + 16]
+            ; call rax
+            ; pop rdi
+            ; test dl, dl
+            ; jz >declined
+            ; ret
+            ; declined:
+            ; mov eax, [rdi + FULL_ENTRY]
+            ; jmp rax
+        );
+    }
+
+    /// Enters the method of the `MemberName` in `rax`.
+    fn enter_member(&mut self) {
+        let (resolved, target) = (known::MEMBER_NAME_METHOD.offset(), known::RESOLVED_METHOD_TARGET.offset());
+        asm!(self; mov eax, [rax * 8 + resolved as i32]; mov edi, [rax * 8 + target as i32]);
+        self.enter_method();
+    }
+
+    fn invoke_basic(&mut self) {
+        let (form, entry) = (known::METHOD_HANDLE_FORM.offset(), known::LAMBDA_FORM_ENTRY.offset());
+        asm!(self; mov eax, [rsp + 8]; mov eax, [rax * 8 + form as i32]; mov eax, [rax * 8 + entry as i32]);
+        self.enter_member();
+    }
+
+    fn link_to(&mut self, has_receiver: bool, dispatches: bool) {
+        let slow = self.cold(|emitter| {
+            asm!(emitter; mov rdi, r8);
+            emitter.enter_what_returns(slow_paths::link_to as *const ());
+        });
+        asm!(self; mov r8, rdi; movzx eax, WORD [rdi + ARGUMENT_COUNT]; mov eax, [rsp + rax * 8]);
+        if has_receiver {
+            asm!(self; mov esi, [rsp + 8]; test esi, esi; jz =>slow);
+        }
+        if dispatches {
+            self.dispatch_member(slow);
+        }
+        self.enter_member();
+    }
+
+    /// Follows the `Dispatch` in the member's `vmindex`, and falls through if it is direct.
+    fn dispatch_member(&mut self, slow: DynamicLabel) {
+        asm!(self
+            ; mov edx, [rax * 8 + known::MEMBER_NAME_INDEX.offset() as i32]
+            ; mov esi, [rsi * 8 + CLASS_WORD]
+            ; test edx, edx
+            ; jz >direct
+            ; test edx, 1
+            ; jz >selector
+            ; mov edi, [rsi + rdx + VTABLE - 1]
+        );
+        self.enter_method();
+        asm!(self; selector:; mov ecx, [rdx + SELECTOR_HASH]);
+        self.look_up_selector(slow);
+        self.enter_method();
+        asm!(self; direct:);
+    }
+}

@@ -1,0 +1,152 @@
+//! Access control (JVMS 5.4.4), and how its messages say where a class is.
+
+use cupping_classfile::attribute::NestMembers;
+use cupping_classfile::{flags, mutf8};
+
+use crate::{Class, JResult, LoaderKind, Module, Thread, known};
+
+enum Refusal {
+    PackagePrivate,
+    Unread,
+    Unexported,
+}
+
+impl Class {
+    /// Throws `IllegalAccessError` unless this class may name `other`.
+    pub fn check_class_access(&'static self, t: &Thread, other: &'static Class) -> JResult<()> {
+        let other = other.base();
+        let message = match self.refusal(other, true) {
+            None => return Ok(()),
+            Some(Refusal::PackagePrivate) => {
+                format!("failed to access class {other} from class {self} ({})", other.whereabouts_with(self))
+            }
+            Some(refusal) => self.module_refusal(t, other, refusal),
+        };
+        Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
+    }
+
+    pub(super) fn check_supertype_access(&'static self, t: &Thread, parent: &'static Class) -> JResult<()> {
+        let relation = if parent.is_interface() { "superinterface" } else { "superclass" };
+        let is_magic = self.loader.object().is_some_and(|loader| loader.class().name == REFLECTION_LOADER);
+        let message = match self.refusal(parent, false) {
+            None if is_magic || self.loader.is_boot() || !parent.is_reflection_accessor() => return Ok(()),
+            None => format!(
+                "class {self} loaded by {} cannot access jdk/internal/reflect superclass {parent}",
+                self.loader.describe()
+            ),
+            Some(Refusal::PackagePrivate) => {
+                let kind = if parent.is_abstract() && !parent.is_interface() { "abstract " } else { "" };
+                format!("class {self} cannot access its {kind}{relation} {parent} ({})", self.whereabouts_with(parent))
+            }
+            Some(refusal) => format!("{relation} access check failed: {}", self.module_refusal(t, parent, refusal)),
+        };
+        Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
+    }
+
+    fn refusal(&'static self, other: &'static Class, may_relax: bool) -> Option<Refusal> {
+        let refusal = if self.is_same_package(other) {
+            None
+        } else if !other.is_public() {
+            Some(Refusal::PackagePrivate).filter(|_| !(may_relax && self.is_old_neighbour_of(other)))
+        } else if !self.module().reads(other.module()) {
+            Some(Refusal::Unread)
+        } else {
+            (!other.package.is_exported_to(self.module())).then_some(Refusal::Unexported)
+        };
+        refusal.filter(|_| !self.is_reflection_accessor())
+    }
+
+    fn module_refusal(&'static self, t: &Thread, other: &'static Class, refusal: Refusal) -> String {
+        let name = |module: &Module| match (&module.name, module.object()) {
+            (Some(name), _) => format!("module {name}"),
+            (None, object) => format!("unnamed module @{:#x}", object.map_or(0, |it| it.object().identity_hash(t))),
+        };
+        let (ours, theirs) = (name(self.module()), name(other.module()));
+        let reason = match refusal {
+            Refusal::Unread => format!("{ours} does not read {theirs}"),
+            _ => format!("{theirs} does not export {} to {ours}", mutf8::lossy(other.package.name).replace('/', ".")),
+        };
+        format!("class {self} (in {ours}) cannot access class {other} (in {theirs}) because {reason}")
+    }
+
+    /// Whether this class may use a member with these flags, declared in `owner` and named through `through`.
+    pub(super) fn may_access(
+        &'static self,
+        t: &Thread,
+        through: &Class,
+        owner: &'static Class,
+        access: u16,
+    ) -> JResult<bool> {
+        let has = |flag| access & flag != 0;
+        let as_subclass = || {
+            !self.is_interface()
+                && self.is_subtype_of(owner)
+                && (has(flags::STATIC) || self.is_subtype_of(through) || through.is_subtype_of(self))
+        };
+        Ok(has(flags::PUBLIC)
+            || self == owner
+            || (!has(flags::PRIVATE) && self.is_same_package(owner))
+            || (has(flags::PROTECTED) && as_subclass())
+            || (has(flags::PRIVATE) && self.nest_host(t)? == owner.nest_host(t)?)
+            || self.is_reflection_accessor()
+            || self.is_old_neighbour_of(owner))
+    }
+
+    /// Compilers before Java 5 emitted illegal accesses, which HotSpot allows within one class path entry.
+    fn is_old_neighbour_of(&self, other: &Class) -> bool {
+        let domain = |class: &Class| class.mirror.get().and_then(|it| it.get_ref(&known::CLASS_PROTECTION_DOMAIN));
+        self.major_version.max(other.major_version) < 49
+            && self.loader == other.loader
+            && self.loader.kind != LoaderKind::Custom
+            && domain(self) == domain(other)
+    }
+
+    pub fn is_reflection_accessor(&'static self) -> bool {
+        self.display[1].is_some_and(|it| it.get().loader.is_boot() && it.get().name == MAGIC_ACCESSOR)
+    }
+
+    /// The host of the class's nest. A class whose claim to a nest cannot be validated is its own host.
+    pub fn nest_host(&'static self, t: &Thread) -> JResult<&'static Class> {
+        if let Some(host) = self.nest_host.get() {
+            return Ok(host);
+        }
+        let lists_self = |host: &&Class| {
+            let members = host.decoded_attribute::<NestMembers>("NestMembers").unwrap_or_default();
+            host.is_same_package(self) && members.iter().any(|&it| host.pool().class_name(it) == Ok(self.name))
+        };
+        let host = match self.decoded_attribute("NestHost").map(|index| self.resolve_class(t, index)) {
+            Some(Err(thrown)) if t.pending_is(&known::VIRTUAL_MACHINE_ERROR) => return Err(thrown),
+            Some(Err(_)) => t.take_exception().and(None),
+            claimed => claimed.and_then(Result::ok).filter(lists_self),
+        };
+        self.nest_host.set(host.unwrap_or(self));
+        Ok(host.unwrap_or(self))
+    }
+
+    /// `a.B is in unnamed module of loader 'app'`, with the loader's parent if asked and not built in.
+    pub fn whereabouts(&'static self, with_parent: bool) -> String {
+        let parent = (with_parent && self.loader.kind == LoaderKind::Custom).then(|| self.loader.parent().describe());
+        format!("{self} is in {}{}", self.place(), parent.map(|it| format!(", parent loader {it}")).unwrap_or_default())
+    }
+
+    /// Where two classes are, in one sentence if that is the same place.
+    pub fn whereabouts_with(&'static self, other: &'static Class) -> String {
+        if self.module() == other.module() {
+            format!("{self} and {other} are in {}", self.place())
+        } else {
+            format!("{}; {}", self.whereabouts(false), other.whereabouts(false))
+        }
+    }
+
+    fn place(&self) -> String {
+        let module = match (&self.module().name, self.module().version_to_show()) {
+            (Some(name), Some(version)) => format!("module {name}@{version}"),
+            (Some(name), None) => format!("module {name}"),
+            (None, _) => "unnamed module".to_owned(),
+        };
+        format!("{module} of loader {}", self.loader.describe())
+    }
+}
+
+const MAGIC_ACCESSOR: &[u8] = b"jdk/internal/reflect/MagicAccessorImpl";
+const REFLECTION_LOADER: &[u8] = b"jdk/internal/reflect/DelegatingClassLoader";

@@ -1,0 +1,210 @@
+//! Deriving a class from its bytes (JVMS 5.3.5).
+
+use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cupping_classfile::attribute::PermittedSubclasses;
+use cupping_classfile::{ClassFile, FormatError, FormatOptions, mutf8, parse_checked};
+
+use super::boot_path::Found;
+use super::build::{Blueprint, build};
+use crate::{Class, Handle, JResult, Loader, LoaderKind, Module, Thread, Thrown, known, package_of, vm};
+
+/// A request to define a class.
+pub struct Definition<'a> {
+    pub loader: &'static Loader,
+    /// The internal name that the class must have, or that a hidden class is given.
+    pub name: Option<&'a [u8]>,
+    pub protection_domain: Option<Handle>,
+    pub hidden: Option<Hidden>,
+    /// Where the bytes came from, for the log.
+    pub source: &'a str,
+}
+
+/// The options of `Lookup.defineHiddenClass`.
+pub struct Hidden {
+    pub nest_host: Option<&'static Class>,
+    /// The class lives as long as its loader.
+    pub is_strong: bool,
+    pub class_data: Option<Handle>,
+}
+
+pub(super) struct Supertypes {
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Vec<&'static Class>,
+}
+
+pub(super) fn throw_format_error(t: &Thread, error: &FormatError) -> Thrown {
+    t.throw_named(error.kind().java_class(), error.message())
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(loader: &'static Loader) -> Self {
+        Definition { loader, name: None, protection_domain: None, hidden: None, source: "__JVM_DefineClass__" }
+    }
+
+    /// Defines the class. A local handle keeps it loaded until the caller's scope ends.
+    pub fn define(&self, t: &Thread, bytes: &[u8]) -> JResult<&'static Class> {
+        let define = || self.define_checked(t, bytes, self.loader.unnamed_module(), false);
+        match self.loader.object().map(|loader| t.local(loader.object())) {
+            Some(loader) if loader.object().get_ref(&known::CLASS_LOADER_LOCK_MAP).is_none() => {
+                t.synchronized(loader, define)
+            }
+            _ => define(),
+        }
+    }
+
+    /// Threads may race to do this; all get the winner's class.
+    pub(super) fn define_from_boot_path(&self, t: &Thread, found: &Found) -> JResult<&'static Class> {
+        let module = if found.in_module { vm().java_base() } else { self.loader.unnamed_module() };
+        let Cow::Borrowed(bytes) = found.bytes else { return self.define_checked(t, &found.bytes, module, true) };
+        let file = ClassFile::parse(bytes).map_err(|error| throw_format_error(t, &error))?;
+        let name = file.name().map_err(|error| throw_format_error(t, &error))?;
+        let supertypes = self.load_supertypes(t, &file, name)?;
+        vm().make_room_for_class(t, 0)?;
+        let holder = self.loader.holder;
+        self.publish(t, Blueprint { file, name, supertypes, holder, module, definition: self }, true)
+    }
+
+    fn define_checked(
+        &self,
+        t: &Thread,
+        bytes: &[u8],
+        module: &'static Module,
+        may_race: bool,
+    ) -> JResult<&'static Class> {
+        let expected_name = self.name.filter(|_| self.hidden.is_none());
+        let options =
+            FormatOptions { expected_name, enable_preview: vm().settings.enable_preview, ..Default::default() };
+        let checked = parse_checked(bytes, options).and_then(|file| Ok((file.name()?, file)));
+        let (own_name, file) = checked.map_err(|error| throw_format_error(t, &error))?;
+        let name = self.name.unwrap_or(own_name);
+        self.check_package(t, name)?;
+        let supertypes = self.load_supertypes(t, &file, name)?;
+        if self.hidden.is_none() && !may_race && self.loader.find_loaded(name).is_some() {
+            return Err(self.duplicate(t, name));
+        }
+        vm().make_room_for_class(t, bytes.len())?;
+        let own_holder = self.hidden.as_ref().is_some_and(|hidden| !hidden.is_strong) && vm().settings.unload_classes;
+        let holder = if own_holder { vm().holders.add(false) } else { self.loader.holder };
+        let file = ClassFile::parse(holder.arena.copy(bytes)).expect("these bytes were parsed above");
+        let name = holder.arena.copy(name);
+        let class = self.publish(t, Blueprint { file, name, supertypes, holder, module, definition: self }, may_race);
+        if own_holder {
+            holder.unpin();
+        }
+        class
+    }
+
+    fn check_package(&self, t: &Thread, name: &[u8]) -> JResult<()> {
+        if name.starts_with(b"java/") && !self.loader.is_privileged() {
+            let package = mutf8::lossy(package_of(name)).replace('/', ".");
+            return Err(t.throw(&known::SECURITY_EXCEPTION, format_args!("Prohibited package name: {package}")));
+        }
+        Ok(())
+    }
+
+    fn load_supertypes(&self, t: &Thread, file: &ClassFile, name: &[u8]) -> JResult<Supertypes> {
+        let load = |index| {
+            let super_name = file.pool.class_name(index).map_err(|error| throw_format_error(t, &error))?;
+            // No other class can name a hidden one, so it cannot be part of a cycle.
+            t.defining
+                .borrow_mut()
+                .push((self.loader.holder.id, if self.hidden.is_none() { name } else { &[] }.into()));
+            let loaded = t.check_native_stack().and_then(|()| self.loader.load(t, super_name));
+            t.defining.borrow_mut().pop();
+            loaded
+        };
+        let incompatible = |problem: String| {
+            let message = format!("class {} {problem}", mutf8::lossy(name).replace('/', "."));
+            Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message))
+        };
+        let mut interfaces = Vec::new();
+        for &index in &file.interfaces {
+            let interface = load(index)?;
+            if !interface.is_interface() {
+                let place = interface.whereabouts(false);
+                return incompatible(format!(
+                    "can not implement {interface}, because it is not an interface ({place})"
+                ));
+            }
+            interfaces.push(interface);
+        }
+        let superclass = (file.super_class != 0).then(|| load(file.super_class)).transpose()?;
+        match superclass {
+            Some(parent) if parent.is_interface() => incompatible(format!("has interface {parent} as super class")),
+            Some(parent) if parent.is_final() => incompatible(format!("cannot inherit from final class {parent}")),
+            _ => Ok(Supertypes { superclass, interfaces }),
+        }
+    }
+
+    fn publish(&self, t: &Thread, blueprint: Blueprint, may_race: bool) -> JResult<&'static Class> {
+        let class = build(blueprint);
+        check_supertypes(t, class)?;
+        let mirror = class.create_mirror(t, self.protection_domain)?;
+        if let Some(hidden) = &self.hidden {
+            mirror.inspect(|mirror| mirror.set_ref(&known::CLASS_DATA, hidden.class_data));
+            let host = hidden.nest_host.unwrap_or(class);
+            class.holder.depend_on(host);
+            class.nest_host.set(host);
+        } else {
+            if let Some(loader) = self.loader.object() {
+                known::ADD_CLASS.call(t, &[loader.into(), mirror.into()])?;
+            }
+            let recorded = self.loader.record(t, class)?;
+            if recorded != class {
+                return if may_race { Ok(recorded) } else { Err(self.duplicate(t, class.name)) };
+            }
+        }
+        class.package.has_classes.store(true, Relaxed);
+        class.holder.contents.lock().classes.push(class);
+        vm().classes_loaded.fetch_add(1, Relaxed);
+        vm().hooks.class_loaded(class, self.source);
+        Ok(class)
+    }
+
+    fn duplicate(&self, t: &Thread, name: &[u8]) -> Thrown {
+        let existing = self.loader.find_loaded(name).expect("the name is taken");
+        let (loader, noun, place) = (self.loader.describe(), existing.noun(), existing.whereabouts(true));
+        let message = format!("loader {loader} attempted duplicate {noun} definition for {existing}. ({place})");
+        t.throw(&known::LINKAGE_ERROR, message)
+    }
+}
+
+/// Sealing, access and final methods: the checks that need the new class itself.
+fn check_supertypes(t: &Thread, class: &'static Class) -> JResult<()> {
+    let incompatible = |message| Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
+    if class.loader.kind == LoaderKind::Boot && class.module().name.is_some() && !class.is_hidden {
+        return Ok(());
+    }
+    for parent in class.superclass().into_iter().chain(class.interfaces().rev()) {
+        if !permits(parent, class) {
+            let relation = match (parent.is_interface(), class.is_interface()) {
+                (false, _) => "inherit from sealed class",
+                (true, true) => "extend sealed interface",
+                (true, false) => "implement sealed interface",
+            };
+            return incompatible(format!("class {class} cannot {relation} {parent}"));
+        }
+        class.check_supertype_access(t, parent)?;
+    }
+    let Some(superclass) = class.superclass() else { return Ok(()) };
+    for method in class.methods.iter().filter(|method| method.is_virtual()) {
+        let mut inherited =
+            superclass.ancestry().filter_map(|it| it.method_by_hash(method.hash, method.name, method.descriptor));
+        if let Some(fixed) =
+            inherited.find(|it| it.has_flag(cupping_classfile::flags::FINAL) && it.is_overridable_in(class))
+        {
+            let (name, descriptor) = (mutf8::lossy(fixed.name), mutf8::lossy(fixed.descriptor));
+            return incompatible(format!("class {class} overrides final method {}.{name}{descriptor}", fixed.class()));
+        }
+    }
+    Ok(())
+}
+
+fn permits(parent: &Class, class: &Class) -> bool {
+    let Some(permitted) = parent.decoded_attribute::<PermittedSubclasses>("PermittedSubclasses") else { return true };
+    parent.module() == class.module()
+        && (class.is_public() || class.is_same_package(parent))
+        && permitted.iter().any(|&index| parent.pool().class_name(index).is_ok_and(|name| name == class.name))
+}

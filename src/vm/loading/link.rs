@@ -1,0 +1,122 @@
+//! Linking (JVMS 5.4): verification, and the loading constraints that overriding imposes.
+
+use std::sync::atomic::Ordering;
+
+use cupping_classfile::{ClassFile, MemberRef, Tag, flags};
+use cupping_verifier::{Hierarchy, Unloadable, VerifyErrorKind, verify_class};
+
+use crate::metadata::class::State;
+use crate::{Class, JResult, Method, Thread, known, vm};
+
+impl Class {
+    /// Threads may verify a class at the same time, and a failure is found again at the next attempt.
+    pub fn link(&'static self, t: &Thread) -> JResult<()> {
+        if self.state() >= State::Linked {
+            return Ok(());
+        }
+        t.check_native_stack()?;
+        self.superclass().into_iter().chain(self.interfaces()).try_for_each(|parent| parent.link(t))?;
+        if !self.loader.is_boot() {
+            // Reflection's generated accessors break the rules on purpose.
+            if vm().settings.verify && !self.is_reflection_accessor() {
+                t.scope(|| self.verify(t))?;
+            }
+            self.constrain_overrides(t)?;
+        }
+        let _ =
+            self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Ordering::AcqRel, Ordering::Acquire);
+        Ok(())
+    }
+
+    fn verify(&'static self, t: &Thread) -> JResult<()> {
+        let file = ClassFile::parse(self.bytes).expect("a defined class can be parsed");
+        let own_name = file.name().unwrap_or_default();
+        verify_class(&file, &mut Loaded { t, class: self, own_name }).map_err(|error| match error.kind() {
+            VerifyErrorKind::Verify => t.throw(&known::VERIFY_ERROR, format_args!("{self}: {error}")),
+            VerifyErrorKind::ClassFormat => t.throw(&known::CLASS_FORMAT_ERROR, format_args!("{self}: {error}")),
+            VerifyErrorKind::IncompatibleClassChange => t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, error),
+            VerifyErrorKind::Unloadable(_) => t.check().expect_err("the loader's exception is pending"),
+        })
+    }
+
+    fn constrain_overrides(&'static self, t: &Thread) -> JResult<()> {
+        let inherited = self.superclass().filter(|_| !self.is_interface()).map_or(&[][..], Class::vtable);
+        for (overridden, method) in inherited.iter().zip(self.vtable()) {
+            self.constrain(t, method.get(), overridden.get())?;
+        }
+        for interface in self.all_interfaces().filter(|_| !self.is_interface()) {
+            for declared in interface.methods.iter().filter(|method| method.is_virtual()) {
+                if let Some(method) = self.find_implementation(declared) {
+                    self.constrain(t, method, declared)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn constrain(&'static self, t: &Thread, method: &Method, overridden: &Method) -> JResult<()> {
+        let (ours, theirs) = (method.class(), overridden.class());
+        vm().constraints.impose(method.descriptor, ours.loader, theirs.loader).map_err(|name| {
+            let (our_loader, their_loader) = (ours.loader.describe(), theirs.loader.describe());
+            let (our_place, their_place) = (ours.whereabouts(true), theirs.whereabouts(true));
+            let (parties, places) = if theirs.is_interface() {
+                let parties = format!(
+                    "in interface itable initialization for class {self}: when selecting method '{overridden}' the \
+                     class loader {their_loader} for super interface {theirs}, and the class loader {our_loader} of \
+                     the selected method's {}, {ours}",
+                    ours.noun()
+                );
+                (parties, format!("{their_place}; {our_place}"))
+            } else {
+                let parties = format!(
+                    "for class {self}: when selecting overriding method '{method}' the class loader {our_loader} of \
+                     the selected method's type {ours} and the class loader {their_loader} for its super type {theirs}"
+                );
+                (parties, format!("{our_place}; {their_place}"))
+            };
+            let message = format!(
+                "loader constraint violation {parties} have different Class objects for the type {name} used in the \
+                 signature ({places})"
+            );
+            t.throw(&known::LINKAGE_ERROR, message)
+        })
+    }
+}
+
+/// Answers the verifier's questions by loading classes.
+struct Loaded<'a> {
+    t: &'a Thread,
+    class: &'static Class,
+    /// What the class file calls itself, which for a hidden class is not its name.
+    own_name: &'a [u8],
+}
+
+impl Loaded<'_> {
+    fn load(&self, name: &[u8]) -> Result<&'static Class, Unloadable> {
+        if name == self.own_name { Ok(self.class) } else { self.class.loader.load(self.t, name).or(Err(Unloadable)) }
+    }
+}
+
+impl Hierarchy for Loaded<'_> {
+    fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable> {
+        Ok(self.load(class)?.is_interface())
+    }
+
+    fn superclasses(&mut self, class: &[u8]) -> Result<Vec<Vec<u8>>, Unloadable> {
+        Ok(self.load(class)?.ancestry().skip(1).map(|ancestor| ancestor.name.to_vec()).collect())
+    }
+
+    fn is_protected_elsewhere(&mut self, member: &MemberRef<'_>, _accessor: &[u8]) -> Result<bool, Unloadable> {
+        let class = self.load(member.class)?;
+        let found = match member.tag {
+            Tag::FieldRef => class.find_field(member.name, member.descriptor).map(|it| (it.access_flags, it.class())),
+            _ => class.find_method(member.name, member.descriptor).map(|it| (it.access_flags, it.class())),
+        };
+        Ok(found.is_some_and(|(access, owner)| access & flags::PROTECTED != 0 && !owner.is_same_package(self.class)))
+    }
+
+    fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, Unloadable> {
+        let ancestor = self.load(ancestor)?;
+        Ok(self.load(class)?.ancestry().skip(1).any(|it| it == ancestor))
+    }
+}

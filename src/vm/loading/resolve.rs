@@ -1,0 +1,242 @@
+//! Resolving references to classes, fields and methods (JVMS 5.4.3).
+
+use cupping_classfile::{InvokeKind, MemberRef, Tag, flags, mutf8};
+
+use super::define::throw_format_error;
+use crate::metadata::pool::{Entry, Failure};
+use crate::metadata::selector::Selector;
+use crate::{Class, Dispatch, Field, JResult, Method, MethodName, Thread, Thrown, known, vm};
+
+/// A member named through a class, by a constant pool entry or by a method handle.
+#[derive(Clone, Copy)]
+pub struct MemberQuery<'a> {
+    /// Whose access and loading constraints are checked; `None` checks neither.
+    pub caller: Option<&'static Class>,
+    pub class: &'static Class,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+}
+
+/// What a call site calls.
+#[derive(Clone, Copy)]
+pub struct CallTarget {
+    pub method: &'static Method,
+    pub dispatch: Dispatch,
+}
+
+impl Class {
+    pub(crate) fn entry(&'static self, index: u16) -> &'static Entry {
+        &self.entries[usize::from(index)]
+    }
+
+    /// Resolves a `Class` entry of the constant pool.
+    pub fn resolve_class(&'static self, t: &Thread, index: u16) -> JResult<&'static Class> {
+        let name = self.pool().class_name(index).map_err(|error| throw_format_error(t, &error))?;
+        self.resolve_entry(t, index, Failure::Remembered, || {
+            let class = self.loader.load(t, name)?;
+            self.check_class_access(t, class).map(|()| class)
+        })
+    }
+
+    pub(crate) fn resolve_field(&'static self, t: &Thread, index: u16) -> JResult<&'static Field> {
+        let query = self.query(t, index)?.0;
+        self.resolve_entry(t, index, Failure::Retried, || query.field(t))
+    }
+
+    /// Resolves a method reference, and binds it as an instruction of that kind does.
+    pub(crate) fn resolve_call(&'static self, t: &Thread, index: u16, kind: InvokeKind) -> JResult<CallTarget> {
+        let (query, reference) = self.query(t, index)?;
+        query.check_class_kind(t, kind)?;
+        if query.class.is_interface() != (reference.tag == Tag::InterfaceMethodRef) {
+            let expected = if query.class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
+            return Err(incompatible(t, format!("Method '{}' must be {expected} constant", query.method_name())));
+        }
+        let method = self.resolve_entry(t, index, Failure::Retried, || query.method(t))?;
+        query.bind(t, method, kind)
+    }
+
+    pub(crate) fn query(&'static self, t: &Thread, index: u16) -> JResult<(MemberQuery<'static>, MemberRef<'static>)> {
+        let reference = self.pool().member_ref(index).map_err(|error| throw_format_error(t, &error))?;
+        let class = self.resolve_class(t, reference.class_index)?;
+        Ok((
+            MemberQuery { caller: Some(self), class, name: reference.name, descriptor: reference.descriptor },
+            reference,
+        ))
+    }
+
+    fn resolve_entry<T>(
+        &'static self,
+        t: &Thread,
+        index: u16,
+        failure: Failure,
+        resolve: impl FnOnce() -> JResult<&'static T>,
+    ) -> JResult<&'static T> {
+        let entry = self.entry(index);
+        entry.settle(t, self.holder, failure, || Ok((Some(resolve()?), None)))?;
+        // SAFETY: an entry's tag decides which of the functions above resolves it, so `T` is always the same.
+        Ok(unsafe { entry.metadata() }.expect("the entry was just settled"))
+    }
+}
+
+fn incompatible(t: &Thread, message: String) -> Thrown {
+    t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
+}
+
+impl MemberQuery<'_> {
+    pub fn field(&self, t: &Thread) -> JResult<&'static Field> {
+        let name = mutf8::lossy(self.name);
+        let Some(field) = self.class.find_field(self.name, self.descriptor) else {
+            return Err(t.throw(&known::NO_SUCH_FIELD_ERROR, name));
+        };
+        let owner = field.class();
+        self.check_access(t, owner, field.access_flags, || format!("field {owner}.{name}"))?;
+        self.constrain(t, owner, |caller, clash| {
+            format!(
+                "field \"{name}\" of type {clash}, the class loader {} of the current class, {caller}, and the class \
+                 loader {} for the field's defining {}, {owner}, have different Class objects for type {clash}",
+                caller.loader.describe(),
+                owner.loader.describe(),
+                owner.noun()
+            )
+        })?;
+        Ok(field)
+    }
+
+    /// Resolves the method and binds it as an instruction of that kind does.
+    pub fn call(&self, t: &Thread, kind: InvokeKind) -> JResult<CallTarget> {
+        self.check_class_kind(t, kind)?;
+        self.bind(t, self.method(t)?, kind)
+    }
+
+    fn method(&self, t: &Thread) -> JResult<&'static Method> {
+        let found = match self.class.find_method(self.name, self.descriptor) {
+            None => super::polymorphic::intrinsic(t, self)?,
+            found => found,
+        };
+        let Some(method) = found else {
+            return Err(t.throw(&known::NO_SUCH_METHOD_ERROR, format_args!("'{}'", self.method_name())));
+        };
+        let owner = method.class();
+        let access = if self.class.is_array() && self.name == b"clone" { flags::PUBLIC } else { method.access_flags };
+        self.check_access(t, owner, access, || format!("method '{method}'"))?;
+        self.constrain(t, owner, |caller, clash| {
+            format!(
+                "{}method '{}' the class loader {} of the current class, {}, and the class loader {} for the method's \
+                 defining class, {}, have different Class objects for the type {} used in the signature",
+                if self.class.is_interface() { "interface " } else { "" },
+                self.method_name(),
+                caller.loader.describe(),
+                mutf8::lossy(caller.name),
+                owner.loader.describe(),
+                mutf8::lossy(owner.name),
+                clash.replace('.', "/"),
+            )
+        })?;
+        Ok(method)
+    }
+
+    fn method_name(&self) -> MethodName<'_> {
+        MethodName { class: Some(self.class), name: self.name, descriptor: self.descriptor }
+    }
+
+    fn check_class_kind(&self, t: &Thread, kind: InvokeKind) -> JResult<()> {
+        match (kind, self.class) {
+            (InvokeKind::Virtual, class) if class.is_interface() => {
+                Err(incompatible(t, format!("Found interface {class}, but class was expected")))
+            }
+            (InvokeKind::Interface, class) if !class.is_interface() => {
+                Err(incompatible(t, format!("Found class {class}, but interface was expected")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_access(&self, t: &Thread, owner: &'static Class, access: u16, member: impl Fn() -> String) -> JResult<()> {
+        let Some(caller) = self.caller else { return Ok(()) };
+        if caller.may_access(t, self.class, owner, access)? {
+            return Ok(());
+        }
+        let words = [(flags::ABSTRACT, "abstract "), (flags::PROTECTED, "protected "), (flags::PRIVATE, "private ")];
+        let modifiers = String::from_iter(words.iter().filter(|(flag, _)| access & flag != 0).map(|(_, word)| *word));
+        let message =
+            format!("class {caller} tried to access {modifiers}{} ({})", member(), caller.whereabouts_with(owner));
+        Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
+    }
+
+    fn constrain(
+        &self,
+        t: &Thread,
+        owner: &'static Class,
+        describe: impl Fn(&'static Class, &str) -> String,
+    ) -> JResult<()> {
+        let Some(caller) = self.caller else { return Ok(()) };
+        vm().constraints.impose(self.descriptor, caller.loader, owner.loader).map_err(|clash| {
+            let (what, ours, theirs) = (describe(caller, &clash), caller.whereabouts(true), owner.whereabouts(true));
+            t.throw(
+                &known::LINKAGE_ERROR,
+                format_args!("loader constraint violation: when resolving {what} ({ours}; {theirs})"),
+            )
+        })
+    }
+
+    fn bind(&self, t: &Thread, method: &'static Method, kind: InvokeKind) -> JResult<CallTarget> {
+        if method.is_static() != (kind == InvokeKind::Static) {
+            let complaint = match kind {
+                InvokeKind::Static => "Expected static method",
+                InvokeKind::Virtual => "Expecting non-static method",
+                _ => "Expected instance not static method",
+            };
+            let name = if kind == InvokeKind::Static { method.to_string() } else { self.method_name().to_string() };
+            return Err(incompatible(t, format!("{complaint} '{name}'")));
+        }
+        match kind {
+            InvokeKind::Static => Ok(CallTarget { method, dispatch: Dispatch::Direct }),
+            InvokeKind::Special => self.bind_special(t, method),
+            _ => Ok(CallTarget { method, dispatch: Dispatch::of(self.class, method) }),
+        }
+    }
+
+    /// JVMS 6.5, `invokespecial`.
+    fn bind_special(&self, t: &Thread, resolved: &'static Method) -> JResult<CallTarget> {
+        if resolved.is_constructor() {
+            if resolved.class() != self.class {
+                let name = MethodName { class: None, ..self.method_name() };
+                return Err(
+                    t.throw(&known::NO_SUCH_METHOD_ERROR, format_args!("{}: method '{name}' not found", self.class))
+                );
+            }
+            return Ok(CallTarget { method: resolved, dispatch: Dispatch::Direct });
+        }
+        let mut start = self.class;
+        if let Some(caller) = self.caller.filter(|&caller| caller != self.class) {
+            if self.class.is_interface() {
+                if !caller.interfaces().any(|direct| direct == self.class) && !caller.is_reflection_accessor() {
+                    let name = self.method_name();
+                    let message =
+                        format!("Interface method reference: '{name}', is in an indirect superinterface of {caller}");
+                    return Err(incompatible(t, message));
+                }
+            } else if caller.is_subtype_of(self.class) {
+                start = caller.superclass().unwrap_or(start);
+            }
+        }
+        let selected = match start.find_method(self.name, self.descriptor) {
+            Some(method) if method.class().is_interface() && method.class() != start => {
+                start.select_default(t, method)?
+            }
+            found => found,
+        };
+        let Some(method) = selected.filter(|method| !method.is_abstract()) else {
+            return Err(t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("'{}'", self.method_name())));
+        };
+        if method.is_static() {
+            return Err(incompatible(t, format!("Expected instance not static method '{}'", self.method_name())));
+        }
+        // The verifier does not check interface types, so the receiver is checked at the call.
+        let dispatch = match self.caller.filter(|caller| caller.is_interface()) {
+            Some(caller) => Dispatch::Interface(Selector::intern(caller, method, true)),
+            None => Dispatch::Direct,
+        };
+        Ok(CallTarget { method, dispatch })
+    }
+}

@@ -1,0 +1,114 @@
+//! Method lookup (JVMS 5.4.3.3) and selection (JVMS 5.4.6).
+
+use cupping_classfile::{flags, mutf8};
+
+use crate::metadata::member::signature_hash;
+use crate::metadata::selector::Selector;
+use crate::{Class, Field, JResult, Method, MethodName, Thread, Thrown, known};
+
+impl Class {
+    /// Field lookup (JVMS 5.4.3.2).
+    pub fn find_field(&'static self, name: &[u8], descriptor: &[u8]) -> Option<&'static Field> {
+        fn in_interfaces(class: &Class, name: &[u8], descriptor: &[u8]) -> Option<&'static Field> {
+            // The test on the flat list keeps a web of interfaces from being walked in vain.
+            let has_it = |it: &&Class| it.all_interfaces().any(|it| it.declared_field(name, descriptor).is_some());
+            let interface = class.interfaces().find(has_it)?;
+            interface.declared_field(name, descriptor).or_else(|| in_interfaces(interface, name, descriptor))
+        }
+        self.ancestry()
+            .find_map(|it| it.declared_field(name, descriptor).or_else(|| in_interfaces(it, name, descriptor)))
+    }
+
+    /// Method lookup in a class or an interface.
+    pub fn find_method(&'static self, name: &[u8], descriptor: &[u8]) -> Option<&'static Method> {
+        let hash = signature_hash(name, descriptor);
+        let declared = self.ancestry().find_map(|class| {
+            let method = class.method_by_hash(hash, name, descriptor)?;
+            let hidden =
+                self.is_interface() && class != self && (method.is_static() || !method.has_flag(flags::PUBLIC));
+            (!hidden).then_some(method)
+        });
+        declared.or_else(|| {
+            let candidates = self.maximally_specific(hash, name, descriptor);
+            candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
+        })
+    }
+
+    fn maximally_specific(&self, hash: u32, name: &[u8], descriptor: &[u8]) -> Vec<&'static Method> {
+        let declared = self.all_interfaces().filter_map(|interface| interface.method_by_hash(hash, name, descriptor));
+        let all: Vec<_> = declared.filter(|method| method.is_virtual()).collect();
+        let is_hidden =
+            |method: &Method| all.iter().any(|&it| it != method && it.class().is_subtype_of(method.class()));
+        all.iter().copied().filter(|method| !is_hidden(method)).collect()
+    }
+
+    /// The method of this class or a superclass that implements an interface's.
+    pub(super) fn find_implementation(&'static self, declared: &Method) -> Option<&'static Method> {
+        let found =
+            self.ancestry().filter_map(|it| it.method_by_hash(declared.hash, declared.name, declared.descriptor));
+        found.into_iter().find(|method| method.is_virtual())
+    }
+
+    /// The one default method that this class inherits for `resolved`, if any. Several are an error.
+    pub(super) fn select_default(&self, t: &Thread, resolved: &Method) -> JResult<Option<&'static Method>> {
+        let mut defaults = self.maximally_specific(resolved.hash, resolved.name, resolved.descriptor);
+        defaults.retain(|method| !method.is_abstract());
+        if defaults.len() > 1 {
+            let name = |it: &&Method| format!(" {}.{}", mutf8::lossy(it.class().name), mutf8::lossy(it.name));
+            let message = format!("Conflicting default methods:{}", String::from_iter(defaults.iter().map(name)));
+            return Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
+        }
+        Ok(defaults.pop())
+    }
+}
+
+pub(crate) fn select_through_interface(
+    t: &Thread,
+    selector: &Selector,
+    receiver: &'static Class,
+) -> JResult<&'static Method> {
+    let (interface, resolved) = (selector.interface.get(), selector.method.get());
+    if !receiver.is_subtype_of(interface) {
+        return Err(if selector.is_special {
+            let message =
+                format!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
+            t.throw(&known::ILLEGAL_ACCESS_ERROR, message)
+        } else {
+            let message = format!("Class {receiver} does not implement the requested interface {interface}");
+            t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
+        });
+    }
+    if selector.is_special || resolved.is_private() {
+        return Ok(resolved);
+    }
+    let selected = match receiver.find_implementation(resolved) {
+        Some(method) if !method.has_flag(flags::PUBLIC) => {
+            let name = MethodName { class: Some(receiver), name: method.name, descriptor: method.descriptor };
+            return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));
+        }
+        Some(method) => Some(method),
+        None => receiver.select_default(t, resolved)?,
+    };
+    selected.filter(|method| !method.is_abstract()).ok_or_else(|| throw_abstract(t, receiver, resolved, selected))
+}
+
+pub(crate) fn throw_abstract(
+    t: &Thread,
+    receiver: &'static Class,
+    resolved: &Method,
+    selected: Option<&Method>,
+) -> Thrown {
+    let modifier = |method: &Method| if method.is_abstract() { "abstract " } else { "" };
+    let (owner, name) =
+        (resolved.class(), MethodName { class: None, name: resolved.name, descriptor: resolved.descriptor });
+    let selected =
+        selected.filter(|&it| it != resolved).map(|it| format!(" Selected method is '{}{it}'.", modifier(it)));
+    let message = format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method '{}{name}' of \
+         {} {owner}.{}",
+        modifier(resolved),
+        owner.noun(),
+        selected.unwrap_or_default()
+    );
+    t.throw(&known::ABSTRACT_METHOD_ERROR, message)
+}

@@ -1,0 +1,127 @@
+//! Memory below 4 GB, where metadata and generated code live.
+//!
+//! An address there fits 32 bits, so an object header names its class and a translated instruction names its
+//! handler without any decoding.
+
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+
+const START: usize = 0x1000_0000;
+const END: usize = 1 << 32;
+const PAGE: usize = 4096;
+/// Blocks up to this size are aligned to their size.
+const MAX_ALIGNMENT: usize = 64 * 1024;
+
+/// Hands out zeroed blocks whose sizes are powers of two.
+pub(crate) struct LowMemory(Mutex<Blocks>);
+
+struct Blocks {
+    next: usize,
+    end: usize,
+    /// Free blocks, by the logarithm of their size.
+    free: [Vec<u32>; 32],
+}
+
+impl LowMemory {
+    /// Reserves what lies under both 4 GB and `limit`.
+    pub(crate) fn reserve(limit: usize) -> std::io::Result<LowMemory> {
+        let end = limit.min(END);
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+        // SAFETY: MAP_FIXED_NOREPLACE fails instead of replacing a mapping.
+        let mapped = unsafe { libc::mmap(START as _, end - START, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if mapped as usize != START {
+            return Err(std::io::Error::last_os_error());
+        }
+        Ok(LowMemory(Mutex::new(Blocks { next: START, end, free: Default::default() })))
+    }
+
+    pub(crate) fn take(&self, size: usize) -> usize {
+        debug_assert!(size.is_power_of_two());
+        let mut blocks = self.0.lock();
+        if let Some(block) = blocks.free[size.ilog2() as usize].pop() {
+            return block as usize;
+        }
+        // What alignment skips is kept for smaller requests.
+        while !blocks.next.is_multiple_of(size.min(MAX_ALIGNMENT)) {
+            let skipped = blocks.next;
+            blocks.free[skipped.trailing_zeros() as usize].push(skipped as u32);
+            blocks.next += 1 << skipped.trailing_zeros();
+        }
+        let block = blocks.next;
+        blocks.next += size;
+        if blocks.next > blocks.end {
+            crate::fatal("the address range for class metadata is exhausted");
+        }
+        block
+    }
+
+    /// # Safety
+    /// The block came from `take(size)`, and nothing refers into it any more.
+    pub(crate) unsafe fn give_back(&self, block: usize, size: usize) {
+        // SAFETY: the caller gives up the block. Dropped private pages read as zero.
+        unsafe {
+            if size > PAGE {
+                libc::madvise(block as _, size, libc::MADV_DONTNEED);
+            } else {
+                std::ptr::write_bytes(block as *mut u8, 0, size);
+            }
+        }
+        self.0.lock().free[size.ilog2() as usize].push(block as u32);
+    }
+}
+
+/// A 32-bit reference to metadata.
+#[repr(transparent)]
+pub struct Low<T: 'static>(NonZeroU32, PhantomData<&'static T>);
+
+impl<T> Low<T> {
+    pub fn new(value: &'static T) -> Self {
+        let address = u32::try_from(std::ptr::from_ref(value) as usize).ok().and_then(NonZeroU32::new);
+        Low(address.expect("metadata lies below 4 GB"), PhantomData)
+    }
+
+    /// # Safety
+    /// A nonzero `address` holds a `T` whenever the result is followed.
+    pub unsafe fn from_address(address: u32) -> Option<Self> {
+        NonZeroU32::new(address).map(|address| Low(address, PhantomData))
+    }
+
+    pub fn address(self) -> u32 {
+        self.0.get()
+    }
+
+    pub fn get(self) -> &'static T {
+        // SAFETY: both constructors vouch for a `T` at this address.
+        unsafe { &*(self.0.get() as usize as *const T) }
+    }
+}
+
+impl<T> Clone for Low<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Low<T> {}
+
+/// A [`Low`] that threads fill in later.
+#[repr(transparent)]
+pub struct AtomicLow<T: 'static>(AtomicU32, PhantomData<&'static T>);
+
+impl<T> AtomicLow<T> {
+    pub const fn empty() -> Self {
+        AtomicLow(AtomicU32::new(0), PhantomData)
+    }
+
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: only `set` stores here.
+        unsafe { Low::from_address(self.0.load(Ordering::Acquire)) }.map(Low::get)
+    }
+
+    pub fn set(&self, value: &'static T) {
+        self.0.store(Low::new(value).address(), Ordering::Release);
+    }
+}

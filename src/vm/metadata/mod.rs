@@ -1,0 +1,11 @@
+//! What the VM knows about classes: plain data, in one arena for each class loader.
+
+pub(crate) mod arena;
+pub(crate) mod class;
+pub(crate) mod holder;
+pub(crate) mod loader;
+pub(crate) mod low;
+pub(crate) mod member;
+pub(crate) mod module;
+pub(crate) mod pool;
+pub(crate) mod selector;

@@ -1,0 +1,21 @@
+//! What running code needs: objects, threads, locks, exceptions and the collector's roots.
+
+pub(crate) mod allocation;
+pub mod backtrace;
+mod boxes;
+pub(crate) mod calls;
+pub(crate) mod collection;
+pub(crate) mod exception;
+pub(crate) mod frames;
+pub(crate) mod handles;
+pub(crate) mod locks;
+pub(crate) mod metaspace;
+pub(crate) mod monitor;
+pub(crate) mod object;
+mod parking;
+pub(crate) mod safepoint;
+pub(crate) mod string_table;
+mod strings;
+pub(crate) mod thread;
+pub(crate) mod thread_state;
+pub(crate) mod threads;
