@@ -1,1 +1,26 @@
-//! Runs JVMs side by side on generated and real programs.
+//! Runs JVMs side by side, on generated programs and on real ones.
+//!
+//! A [`generators::Generator`] makes [`Case`]s, an [`engines::Engine`] runs them on one [`Jvm`],
+//! and the [`oracle`] judges each pair of [`Outcome`]s. A [`campaign::Campaign`] drives the three,
+//! and saves what it confirms as a [`finding::Finding`]. The harness sees a JVM only from outside,
+//! as a command line.
+
+#![forbid(unsafe_code)]
+
+pub mod campaign;
+mod case;
+pub mod engines;
+mod error;
+pub mod finding;
+pub mod generators;
+mod jvm;
+pub mod oracle;
+mod outcome;
+mod process;
+mod support;
+
+pub use case::{Case, Class};
+pub use error::{Error, Result};
+pub use jvm::{Invocation, Jvm, Pair, quoted};
+pub use outcome::{End, Outcome};
+pub use support::Support;

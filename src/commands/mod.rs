@@ -2,8 +2,12 @@
 
 mod asm;
 mod classes;
+mod diff;
 mod disasm;
+mod fuzz;
 mod javap;
+mod jvms;
+mod replay;
 mod snapshot;
 mod verify;
 
@@ -39,6 +43,9 @@ enum Command {
     Disasm(disasm::Disasm),
     Asm(asm::Asm),
     Snapshot(snapshot::Snapshot),
+    Diff(diff::Diff),
+    Fuzz(fuzz::Fuzz),
+    Replay(replay::Replay),
 }
 
 impl Command {
@@ -49,6 +56,9 @@ impl Command {
             Self::Disasm(command) => command.run(),
             Self::Asm(command) => command.run(),
             Self::Snapshot(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Fuzz(command) => command.run(),
+            Self::Replay(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,149 @@
+//! A campaign runs one generator's cases on two JVMs, over several jobs.
+//!
+//! A case follows from the seed and its number, and from the reference's answers to the earlier
+//! cases of its block. Jobs take whole blocks, so their number changes nothing.
+
+mod report;
+mod shrink;
+mod worker;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+pub use self::report::{Report, Saved, Unconfirmed};
+use self::worker::{Shared, Worker};
+use crate::engines::{DriverEngine, FreshEngine, Hosting};
+use crate::generators::{Kind, NEWEST_CLASS_VERSION};
+use crate::{Error, Jvm, Pair, Result, Support};
+
+pub struct Campaign {
+    pub jvms: Pair<Jvm>,
+    pub generator: Kind,
+    pub seed: u64,
+    pub budget: Budget,
+    pub shard: Shard,
+    pub jobs: usize,
+    /// How long a JVM may take over one case.
+    pub timeout: Duration,
+    /// How many differences to confirm, shrink and save.
+    pub max_findings: usize,
+    /// Whether to go on after that, only counting further differences.
+    pub keep_going: bool,
+    /// Where findings go.
+    pub out: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Budget {
+    /// So many cases, over all shards.
+    Cases(u64),
+    Time(Duration),
+}
+
+/// One of several equal parts of a campaign, written `I/N` with `I` from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+
+    /// How many of a campaign's cases are this shard's.
+    pub fn share_of(self, cases: u64) -> u64 {
+        cases.saturating_sub(self.index).div_ceil(self.count)
+    }
+
+    /// The number, in the whole campaign, of one of this shard's cases.
+    fn case_number(self, position: u64) -> u64 {
+        position.wrapping_mul(self.count).wrapping_add(self.index)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, &'static str> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        match numbers {
+            Some((index @ 1.., count)) if index <= count => Ok(Shard { index: index - 1, count }),
+            _ => Err("a shard is I/N, with I from 1 to N"),
+        }
+    }
+}
+
+impl Campaign {
+    /// Runs until the budget is spent or `stop` is set. `progress` hears of each batch.
+    pub fn run(&self, stop: &AtomicBool, progress: &(dyn Fn(&Report) + Sync)) -> Result<Report> {
+        let support = Support::new()?;
+        let fresh = self.jvms.map(|jvm| FreshEngine { jvm, support: &support, timeout: self.timeout });
+        let engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
+        let generator = self.generator.generator(self.class_version(&engines)?)?;
+        let mut report = Report::new(self.generator, self.seed);
+        if let Hosting::Fails(outcome) = engines.subject.hosting() {
+            report.driver_failure = Some(outcome.transcript());
+        }
+        let shared = Shared {
+            campaign: self,
+            generator: &*generator,
+            fresh,
+            stop,
+            progress,
+            started: Instant::now(),
+            finished: AtomicBool::new(false),
+            next_block: AtomicU64::new(0),
+            investigations: Mutex::default(),
+            report: Mutex::new(report),
+        };
+        let siblings: Vec<_> = (1..self.jobs).map(|_| engines.map(DriverEngine::sibling)).collect();
+        std::thread::scope(|scope| {
+            let shared = &shared;
+            let start = |engines| scope.spawn(move || Worker { shared, engines }.run());
+            let jobs: Vec<_> = [engines].into_iter().chain(siblings).map(start).collect();
+            jobs.into_iter().try_for_each(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        let mut report = shared.report.into_inner().expect("no job panicked");
+        report.finish(shared.started.elapsed());
+        Ok(report)
+    }
+
+    /// The newest class version that both JVMs take.
+    fn class_version(&self, engines: &Pair<DriverEngine>) -> Result<u16> {
+        let newest = match engines.reference.hosting() {
+            Hosting::Hosts { class_version } => *class_version,
+            Hosting::Fails(outcome) => {
+                return Err(Error::BrokenReference {
+                    command: self.jvms.reference.to_string(),
+                    output: outcome.transcript(),
+                });
+            }
+        };
+        Ok(newest.min(match engines.subject.hosting() {
+            Hosting::Hosts { class_version } => *class_version,
+            Hosting::Fails(_) => NEWEST_CLASS_VERSION,
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_divide_the_cases_between_them() {
+        let shards = ["1/3", "2/3", "3/3"].map(|text| text.parse::<Shard>().unwrap());
+        let numbers = shards.map(|shard| (0..shard.share_of(7)).map(|at| shard.case_number(at)).collect::<Vec<_>>());
+        assert_eq!(numbers, [vec![0, 3, 6], vec![1, 4], vec![2, 5]]);
+    }
+
+    #[test]
+    fn impossible_shards_are_refused() {
+        for text in ["0/2", "3/2", "1/0", "1", "a/b"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+}

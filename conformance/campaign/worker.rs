@@ -1,0 +1,178 @@
+//! One job: draws batches of cases, runs them, and looks into those that differ.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+use super::shrink::shrink;
+use super::{Budget, Campaign, Report, Saved, Unconfirmed};
+use crate::engines::{DriverEngine, FreshEngine};
+use crate::finding::{Finding, Origin};
+use crate::generators::Generator;
+use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
+use crate::{Case, Outcome, Pair, Result};
+
+/// Cases sent to a JVM at once. A generator learns between batches.
+const BATCH_SIZE: u64 = 64;
+
+/// How long one finding may be shrunk for.
+const SHRINK_TIME: Duration = Duration::from_secs(15);
+
+type Tree = Box<dyn ValueTree<Value = Case>>;
+
+pub struct Shared<'a> {
+    pub campaign: &'a Campaign,
+    pub generator: &'a dyn Generator,
+    pub fresh: Pair<FreshEngine<'a>>,
+    pub stop: &'a AtomicBool,
+    pub progress: &'a (dyn Fn(&Report) + Sync),
+    pub started: Instant,
+    /// Set when enough has been found, or a job has failed.
+    pub finished: AtomicBool,
+    pub next_block: AtomicU64,
+    pub investigations: Mutex<Investigations>,
+    pub report: Mutex<Report>,
+}
+
+#[derive(Default)]
+pub struct Investigations {
+    confirmed: usize,
+    /// The shrunk classes that were saved. Cases that shrink alike have one cause.
+    saved: HashSet<Vec<u8>>,
+}
+
+pub struct Worker<'a> {
+    pub shared: &'a Shared<'a>,
+    pub engines: Pair<DriverEngine<'a>>,
+}
+
+impl Shared<'_> {
+    fn should_stop(&self) -> bool {
+        let out_of_time = matches!(self.campaign.budget, Budget::Time(time) if self.started.elapsed() >= time);
+        out_of_time || self.stop.load(Relaxed) || self.finished.load(Relaxed)
+    }
+
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().expect("no job panicked")
+    }
+
+    fn investigations(&self) -> MutexGuard<'_, Investigations> {
+        self.investigations.lock().expect("no job panicked")
+    }
+
+    /// Takes one of the places for findings, if any is left.
+    fn claim_finding(&self) -> bool {
+        let confirmed = &mut self.investigations().confirmed;
+        *confirmed += 1;
+        if *confirmed >= self.campaign.max_findings && !self.campaign.keep_going {
+            self.finished.store(true, Relaxed);
+        }
+        *confirmed <= self.campaign.max_findings
+    }
+}
+
+impl Worker<'_> {
+    pub fn run(mut self) -> Result<()> {
+        self.run_blocks().inspect_err(|_| self.shared.finished.store(true, Relaxed))
+    }
+
+    fn run_blocks(&mut self) -> Result<()> {
+        let Campaign { budget, shard, .. } = *self.shared.campaign;
+        let limit = if let Budget::Cases(cases) = budget { shard.share_of(cases) } else { u64::MAX };
+        let block_size = self.shared.generator.block_size();
+        loop {
+            let start = self.shared.next_block.fetch_add(1, Relaxed) * block_size;
+            let end = limit.min(start + block_size);
+            let mut generator = self.shared.generator.fork();
+            for first in (start..end).step_by(BATCH_SIZE as usize) {
+                if self.shared.should_stop() {
+                    return Ok(());
+                }
+                let positions = first..end.min(first + BATCH_SIZE);
+                self.run_batch(&mut *generator, positions.map(|position| shard.case_number(position)).collect())?;
+            }
+            if end == limit {
+                return Ok(());
+            }
+        }
+    }
+
+    fn run_batch(&mut self, generator: &mut dyn Generator, numbers: Vec<u64>) -> Result<()> {
+        let strategy = generator.strategy();
+        let mut trees: Vec<Tree> =
+            numbers.iter().map(|&number| draw(&strategy, self.shared.campaign.seed, number)).collect();
+        let cases: Vec<Case> = trees.iter().map(|tree| tree.current()).collect();
+        let mut done = 0;
+        while done < cases.len() && !self.shared.should_stop() {
+            for outcomes in self.engines.run_some(&cases[done..])? {
+                let case = &cases[done];
+                let verdict = match judge(&outcomes, case.comparison) {
+                    Verdict::Differ(_) if self.shared.should_stop() && self.shared.report().differed > 0 => {
+                        return Ok(());
+                    }
+                    Verdict::Differ(_) => self.investigate(numbers[done], &mut trees[done], &outcomes)?,
+                    verdict => verdict,
+                };
+                generator.learn(case, &outcomes.reference);
+                let results = generator.results(&outcomes.reference);
+                self.shared.report().record(case, &outcomes.reference, verdict, results);
+                done += 1;
+            }
+            (self.shared.progress)(&self.shared.report());
+        }
+        Ok(())
+    }
+
+    /// Confirms a difference in fresh processes, shrinks it and saves it. Gives the final verdict.
+    fn investigate(&mut self, number: u64, tree: &mut Tree, first_seen: &Pair<Outcome>) -> Result<Verdict> {
+        let (shared, campaign) = (self.shared, self.shared.campaign);
+        let original = tree.current();
+        if shared.investigations().confirmed >= campaign.max_findings && campaign.keep_going {
+            return Ok(judge(first_seen, original.comparison));
+        }
+        let Some(confirmed) = self.confirm(&original)? else {
+            shared.report().note_unconfirmed(Unconfirmed { case: number, explanation: explain(first_seen) });
+            return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
+        };
+        let verdict = Verdict::Differ(confirmed.0);
+        if !shared.claim_finding() {
+            return Ok(verdict);
+        }
+
+        // Every try at a hang costs the whole timeout, and fresh processes confirm the result anyway.
+        let deadline = Instant::now() + SHRINK_TIME.min(campaign.timeout * 3);
+        let may_go_on = || Instant::now() < deadline && !shared.stop.load(Relaxed);
+        let shrunk = shrink(tree, first_seen, &mut self.engines, may_go_on)?;
+        let reconfirmed = if shrunk == original { None } else { self.confirm(&shrunk)? };
+        let (case, (difference, outcomes)) = reconfirmed.map_or((original, confirmed), |found| (shrunk, found));
+        if !shared.investigations().saved.insert(case.classes[0].bytes.clone()) {
+            return Ok(verdict);
+        }
+        let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
+        let finding = Finding::new(origin, case, difference, &shared.fresh)?;
+        let folder = finding.save(&outcomes, shared.fresh.subject.support, &campaign.out)?;
+        shared.report().findings.push(Saved { case: number, difference, folder, explanation: explain(&outcomes) });
+        Ok(verdict)
+    }
+
+    fn confirm(&self, case: &Case) -> Result<Option<(Difference, Pair<Outcome>)>> {
+        let outcomes = self.shared.fresh.clone().run(case)?;
+        Ok(match judge(&outcomes, case.comparison) {
+            Verdict::Differ(difference) => Some((difference, outcomes)),
+            _ => None,
+        })
+    }
+}
+
+fn draw(strategy: &BoxedStrategy<Case>, seed: u64, number: u64) -> Tree {
+    let mut key = [0; 32];
+    key[..8].copy_from_slice(&seed.to_le_bytes());
+    key[8..16].copy_from_slice(&number.to_le_bytes());
+    let random = TestRng::from_seed(RngAlgorithm::ChaCha, &key);
+    let mut runner = TestRunner::new_with_rng(Config { failure_persistence: None, ..Config::default() }, random);
+    strategy.new_tree(&mut runner).expect("no strategy rejects values")
+}

@@ -1,0 +1,69 @@
+//! A case is a whole program: class files, and the `java` arguments that run them.
+
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::Result;
+use crate::error::At;
+use crate::oracle::Comparison;
+
+/// The folder of a written case that goes on the class path.
+pub(crate) const CLASSES: &str = "classes";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Case {
+    /// JVM flags that the case needs.
+    pub flags: Vec<String>,
+    /// The main class, as `java` takes it.
+    pub main: String,
+    pub arguments: Vec<String>,
+    pub comparison: Comparison,
+    #[serde(skip)]
+    pub classes: Vec<Class>,
+    /// The [`Support`](crate::Support) classes that it uses.
+    #[serde(skip)]
+    pub support: &'static [&'static str],
+    /// What went into it, such as instructions or mutations, for the coverage report.
+    #[serde(skip)]
+    pub features: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Class {
+    /// The binary name, with dots.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Case {
+    /// The arguments that run the case from a folder that it was written to.
+    pub fn java_arguments(&self) -> Vec<&str> {
+        let flags = self.flags.iter().map(String::as_str);
+        flags.chain(["-cp", CLASSES, &self.main]).chain(self.arguments.iter().map(String::as_str)).collect()
+    }
+}
+
+impl Class {
+    pub(crate) fn write_under(&self, root: &Path) -> Result<()> {
+        let path = root.join(self.name.replace('.', "/") + ".class");
+        fs::create_dir_all(path.parent().unwrap_or(root)).at(root)?;
+        fs::write(&path, &self.bytes).at(&path)
+    }
+
+    /// Every class under a class path folder, in the order of their names.
+    pub(crate) fn read_under(root: &Path) -> Result<Vec<Class>> {
+        let mut classes = Vec::new();
+        for entry in WalkDir::new(root).sort_by_file_name() {
+            let path = entry.at(root)?.into_path();
+            if path.extension().is_some_and(|extension| extension == "class") {
+                let relative = path.strip_prefix(root).unwrap_or(&path).with_extension("");
+                let name = relative.to_string_lossy().replace(std::path::is_separator, ".");
+                classes.push(Class { name, bytes: fs::read(&path).at(&path)? });
+            }
+        }
+        Ok(classes)
+    }
+}

@@ -1,0 +1,39 @@
+//! Failures of the harness itself. Whatever a JVM does is an [`Outcome`](crate::Outcome), not an error.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Jdk(#[from] cupping_classpath::JdkError),
+    #[error("`{0}` is not a command: it is empty, or a quote is left open")]
+    BadCommand(String),
+    #[error("cannot start `{command}`")]
+    Start { command: String, source: io::Error },
+    #[error("the reference `{command}` does not run Java programs:\n{output}")]
+    BrokenReference { command: String, output: String },
+    #[error("the JDK's `{0}` is cupping itself; point JAVA_HOME at another JDK, or give --reference")]
+    ReferenceIsOurs(String),
+    #[error("`{javac}` could not compile the harness's Java classes (is this a JRE rather than a JDK?):\n{output}")]
+    Compile { javac: String, output: String },
+    #[error("{}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error("{} is not a finding: {reason}", path.display())]
+    BadFinding { path: PathBuf, reason: String },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::File { path: path.to_owned(), source: source.into() })
+    }
+}

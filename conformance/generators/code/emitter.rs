@@ -1,0 +1,188 @@
+//! Emits one method, and knows at each point what is on the stack and in the locals.
+//!
+//! The locals are the parameters, a gap, a region for the method's body and one for each subroutine
+//! (scratch slots and a return address), and the fuel.
+
+use cupping_classfile::builder::{CodeBuilder, PoolBuilder};
+use cupping_classfile::{Opcode, ValueType};
+
+use super::class::{Parts, TRACE};
+use super::control::Flow;
+use super::program::{Dispatch, Method, Operand, Shape, Source};
+use super::types::{OWN, Type};
+use super::values::Number;
+
+pub const SCRATCH_SLOTS: u8 = 6;
+
+pub struct Emitter<'a, 'p> {
+    pub parts: &'a mut Parts<'p>,
+    pub method: &'a Method,
+    /// The first of the program's methods that this one may call.
+    pub first_callee: usize,
+    pub code: CodeBuilder,
+    pub state: Shape,
+    /// The slots that keep their types.
+    pub variables: Vec<(u16, Type)>,
+    /// 0 in the method's body, and from 1 in its subroutines.
+    pub region: usize,
+    first_region_slot: u16,
+    pub flow: Flow,
+    pub long_forms: bool,
+    /// A method has room for one long run of `nop`s.
+    pub stretched: bool,
+}
+
+impl<'a, 'p> Emitter<'a, 'p> {
+    pub fn new(parts: &'a mut Parts<'p>, method: &'a Method, first_callee: usize) -> Self {
+        let this = (method.dispatch != Dispatch::Static).then_some(OWN);
+        let (mut variables, mut slot) = (Vec::new(), 0);
+        for of in this.into_iter().chain(method.variables.iter().map(|&(of, _)| of)) {
+            variables.push((slot, of));
+            slot += of.slots();
+        }
+        Emitter {
+            parts,
+            method,
+            first_callee,
+            code: CodeBuilder::new(),
+            state: Shape::default(),
+            variables,
+            region: 0,
+            first_region_slot: slot + method.gap,
+            flow: Flow::default(),
+            long_forms: false,
+            stretched: false,
+        }
+    }
+
+    pub fn method(mut self) -> CodeBuilder {
+        let method = self.method;
+        self.fill_fuel();
+        self.body(&method.steps, &[]);
+        for (slot, of) in self.variables.clone() {
+            self.load(slot, of);
+            self.print_top();
+        }
+        self.return_value(Operand { source: Source::Variable, number: Number::ZERO });
+        self.handlers();
+        self.subroutines();
+        self.code
+    }
+
+    pub fn main(mut self) -> CodeBuilder {
+        let method = self.method;
+        self.body(&method.steps, &[]);
+        for field in self.parts.fields.clone().into_iter().filter(|field| field.is_static) {
+            self.get_static(field);
+            self.print_top();
+        }
+        self.trace("flush", "()V");
+        self.code.op(Opcode::Return);
+        self.handlers();
+        self.code
+    }
+
+    pub fn return_value(&mut self, value: Operand) {
+        let result = self.method.result;
+        self.push(result, value);
+        self.emit(typed(Opcode::Ireturn, result.kind()), 1, None);
+    }
+
+    pub fn pool(&mut self) -> &mut PoolBuilder {
+        &mut self.parts.class.pool
+    }
+
+    pub fn class_version(&self) -> u16 {
+        self.parts.program.class_version
+    }
+
+    /// The slot at an offset in the current region. The return address follows the scratch slots.
+    pub fn region_slot(&self, offset: u8) -> u16 {
+        self.first_region_slot + self.region as u16 * u16::from(SCRATCH_SLOTS + 1) + u16::from(offset)
+    }
+
+    pub fn fuel_slot(&self) -> u16 {
+        self.first_region_slot + (self.method.subroutines.len() as u16 + 1) * u16::from(SCRATCH_SLOTS + 1)
+    }
+
+    /// Records that an instruction took this many values, and what it left.
+    pub fn effect(&mut self, taken: usize, result: Option<Type>) {
+        self.state.stack.truncate(self.state.stack.len() - taken);
+        self.state.stack.extend(result.map(Type::on_stack));
+    }
+
+    pub fn emit(&mut self, opcode: Opcode, taken: usize, result: Option<Type>) {
+        self.code.op(opcode);
+        self.effect(taken, result);
+    }
+
+    pub fn emit_indexed(&mut self, opcode: Opcode, index: u16, taken: usize, result: Option<Type>) {
+        self.code.indexed(opcode, index);
+        self.effect(taken, result);
+    }
+
+    pub fn load(&mut self, slot: u16, of: Type) {
+        if self.long_forms {
+            self.code.exact(typed(Opcode::Iload, of.kind()), true, slot.into(), 0);
+        } else {
+            self.code.load(of.kind(), slot);
+        }
+        self.effect(0, Some(of));
+    }
+
+    pub fn store(&mut self, slot: u16, of: Type) {
+        if self.long_forms {
+            self.code.exact(typed(Opcode::Istore, of.kind()), true, slot.into(), 0);
+        } else {
+            self.code.store(of.kind(), slot);
+        }
+        self.effect(1, None);
+    }
+
+    pub fn store_scratch(&mut self, offset: u8, of: Type) {
+        self.store(self.region_slot(offset), of);
+        self.state.set_scratch(offset, of);
+    }
+
+    pub fn duplicate(&mut self) {
+        let top = *self.state.stack.last().expect("callers have just pushed a value");
+        self.emit(if top.slots() == 2 { Opcode::Dup2 } else { Opcode::Dup }, 0, Some(top));
+    }
+
+    pub fn trace(&mut self, name: &str, descriptor: &str) {
+        let method = self.pool().method_ref(TRACE, name, descriptor);
+        self.code.indexed(Opcode::Invokestatic, method);
+    }
+
+    /// Takes the top value off the stack, into the output.
+    pub fn print_top(&mut self) {
+        let top = self.state.stack.pop().expect("callers have just pushed a value");
+        self.trace("see", ["(I)V", "(J)V", "(F)V", "(D)V", "(Ljava/lang/Object;)V"][top.kind() as usize]);
+    }
+
+    pub fn print_down_to(&mut self, depth: usize) {
+        while self.state.stack.len() > depth {
+            self.print_top();
+        }
+    }
+
+    /// Prints a number, to show that control came this way.
+    pub fn print_mark(&mut self, mark: usize) {
+        self.int(mark as i32);
+        self.print_top();
+    }
+}
+
+impl Shape {
+    /// A value also destroys any long or double that it half covers.
+    pub fn set_scratch(&mut self, offset: u8, of: Type) {
+        let end = |offset: u8, of: Type| u16::from(offset) + of.slots();
+        self.scratch.retain(|&(other, held)| end(other, held) <= offset.into() || end(offset, of) <= other.into());
+        self.scratch.push((offset, of));
+    }
+}
+
+/// The member of a family of opcodes, given by its int form, for another type.
+pub fn typed(int_form: Opcode, kind: ValueType) -> Opcode {
+    Opcode::ALL[int_form as usize + kind as usize]
+}

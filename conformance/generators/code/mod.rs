@@ -1,0 +1,113 @@
+//! The `code` generator: valid, terminating methods that use every instruction, in shapes that
+//! `javac` never emits.
+//!
+//! A [`Program`] is a list of loose wishes: add two ints, jump two labels back, catch for six steps.
+//! The emitter tracks the types on the stack and in the locals, and adds whatever makes each wish
+//! valid. So any list of steps is a valid program, and shrinking only has to drop steps.
+//!
+//! Programs end because every backward jump burns fuel, and calls only go to later methods.
+
+mod class;
+mod control;
+mod emitter;
+mod library;
+mod operands;
+mod operations;
+mod program;
+mod strategy;
+mod types;
+mod values;
+
+use std::collections::BTreeSet;
+
+use cupping_classfile::builder::ClassBuilder;
+use proptest::prelude::*;
+
+pub use self::program::Program;
+use super::Generator;
+use super::reduce::Reducing;
+use crate::{Case, Class, Outcome};
+
+/// The name of the class that a program becomes.
+pub const CLASS_NAME: &str = "generated.Case";
+
+/// Programs of about this many steps, for JVMs that take classes up to `class_version`.
+pub fn programs(class_version: u16, steps: usize) -> impl Strategy<Value = Program> {
+    Reducing(strategy::program(class_version, steps))
+}
+
+/// Cases that run a few thousand instructions each.
+pub fn cases(class_version: u16) -> impl Strategy<Value = Case> {
+    programs(class_version, 80).prop_map(|program| program.to_case())
+}
+
+impl Program {
+    pub fn to_class(&self) -> ClassBuilder {
+        class::build(self)
+    }
+
+    pub fn to_case(&self) -> Case {
+        let bytes = self.to_class().to_bytes().expect("programs are far below the format's limits");
+        Case {
+            main: CLASS_NAME.to_owned(),
+            features: class::mnemonics(&bytes).expect("the class was just written"),
+            classes: vec![Class { name: CLASS_NAME.to_owned(), bytes }],
+            support: &["cupping.driver.Trace"],
+            ..Case::default()
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct CodeGenerator {
+    pub class_version: u16,
+}
+
+impl Generator for CodeGenerator {
+    fn strategy(&self) -> BoxedStrategy<Case> {
+        cases(self.class_version).boxed()
+    }
+
+    /// The classes of the exceptions that the program caught.
+    fn results(&self, reference: &Outcome) -> Vec<String> {
+        let text = reference.stdout_text();
+        let classes = text.lines().filter_map(|line| line.strip_prefix("caught ")?.split_once(' '));
+        let mut results: BTreeSet<&str> = classes.map(|(class, _message)| class).collect();
+        results.insert(if reference.succeeded() { "ran to the end" } else { "refused by the reference" });
+        results.into_iter().map(str::to_owned).collect()
+    }
+
+    fn block_size(&self) -> u64 {
+        64
+    }
+
+    fn fork(&self) -> Box<dyn Generator> {
+        Box::new(self.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cupping_classfile::Opcode;
+    use proptest::strategy::ValueTree;
+    use proptest::test_runner::TestRunner;
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_is_generated() {
+        let (mut runner, strategy) = (TestRunner::deterministic(), cases(61));
+        let seen: BTreeSet<_> =
+            (0..1500).flat_map(|_| strategy.new_tree(&mut runner).unwrap().current().features).collect();
+        let missing: Vec<_> =
+            Opcode::ALL.iter().map(|opcode| opcode.name()).filter(|name| !seen.contains(name)).collect();
+        assert_eq!(missing, [""; 0]);
+    }
+
+    #[test]
+    fn classes_fit_the_version_asked_for() {
+        let (mut runner, strategy) = (TestRunner::deterministic(), programs(52, 5));
+        let versions = (0..100).map(|_| strategy.new_tree(&mut runner).unwrap().current().to_class().major_version);
+        assert_eq!(versions.max(), Some(52));
+    }
+}

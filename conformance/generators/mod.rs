@@ -1,0 +1,76 @@
+//! Generators make cases. Each is a proptest strategy, so another project can use it in `proptest!`.
+
+mod choice;
+pub mod code;
+pub mod loader;
+mod reduce;
+
+use std::fmt;
+use std::str::FromStr;
+
+use proptest::strategy::BoxedStrategy;
+use serde::{Deserialize, Serialize};
+
+use crate::{Case, Outcome, Result};
+
+/// The newest class file version that generators know.
+pub const NEWEST_CLASS_VERSION: u16 = 61;
+
+pub trait Generator: Send + Sync {
+    /// The strategy for the next batch of cases.
+    fn strategy(&self) -> BoxedStrategy<Case>;
+
+    /// What the reference did with a case, as entries for the report's table of results.
+    fn results(&self, reference: &Outcome) -> Vec<String>;
+
+    /// Takes note of what the reference did, which may change later strategies.
+    fn learn(&mut self, _case: &Case, _reference: &Outcome) {}
+
+    /// How many consecutive cases learn from each other. Each such block starts from a
+    /// [`fork`](Self::fork), so that the cases do not depend on how blocks are dealt out to jobs.
+    fn block_size(&self) -> u64;
+
+    fn fork(&self) -> Box<dyn Generator>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Code,
+    Loader,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 2] = [Kind::Code, Kind::Loader];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Code => "code",
+            Kind::Loader => "loader",
+        }
+    }
+
+    /// A generator for JVMs that both take classes up to this version.
+    pub fn generator(self, class_version: u16) -> Result<Box<dyn Generator>> {
+        let class_version = class_version.min(NEWEST_CLASS_VERSION);
+        Ok(match self {
+            Kind::Code => Box::new(code::CodeGenerator { class_version }),
+            Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
+        })
+    }
+}
+
+impl FromStr for Kind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Kind, String> {
+        let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
+        found.ok_or_else(|| format!("the generators are: {}", Kind::ALL.map(Kind::name).join(", ")))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

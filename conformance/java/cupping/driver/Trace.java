@@ -1,0 +1,178 @@
+package cupping.driver;
+
+import java.lang.invoke.CallSite;
+import java.lang.invoke.ConstantCallSite;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Array;
+
+/**
+ * Prints what a generated program computes, a value a line: a descriptor letter and the value's
+ * bits in hexadecimal. It formats by hand, which is far cheaper for an interpreter than the library.
+ */
+public final class Trace {
+    private static final int MAX_DEPTH = 3;
+    private static final int MAX_ELEMENTS = 8;
+    private static final byte[] DIGITS = {'0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f'};
+    private static final int BUFFER_SIZE = 8192;
+    /** Room for the longest number, its letter and its separator. */
+    private static final int RESERVE = 32;
+    private static final byte[] buffer = new byte[BUFFER_SIZE + RESERVE];
+    private static int length;
+
+    private Trace() {}
+
+    public static void see(int value) {
+        number('I', value & 0xffffffffL, '\n');
+    }
+
+    public static void see(long value) {
+        number('J', value, '\n');
+    }
+
+    /** All NaNs print alike, since their bits are not specified. */
+    public static void see(float value) {
+        number('F', Float.floatToIntBits(value) & 0xffffffffL, '\n');
+    }
+
+    public static void see(double value) {
+        number('D', Double.doubleToLongBits(value), '\n');
+    }
+
+    public static void see(Object value) {
+        object(value, 0);
+        character('\n');
+    }
+
+    public static void caught(Throwable thrown) {
+        text("caught ");
+        see(thrown);
+    }
+
+    /** Also prints the method and line that the exception came from. */
+    public static void locate(Throwable thrown) {
+        caught(thrown);
+        for (StackTraceElement frame : thrown.getStackTrace()) {
+            if (frame.getClassName().startsWith("generated.")) {
+                text(frame.getMethodName());
+                character(' ');
+                see(frame.getLineNumber());
+                return;
+            }
+        }
+    }
+
+    public static void flush() {
+        System.out.write(buffer, 0, length);
+        System.out.flush();
+        length = 0;
+    }
+
+    /** The bootstrap method of generated {@code invokedynamic} instructions. */
+    public static CallSite link(MethodHandles.Lookup caller, String name, MethodType type, MethodHandle target) {
+        return new ConstantCallSite(target);
+    }
+
+    /** The bootstrap method of generated dynamic constants. */
+    public static Object constant(MethodHandles.Lookup caller, String name, Class<?> type, Object value) {
+        return value;
+    }
+
+    private static void object(Object value, int depth) {
+        if (value == null) {
+            text("null");
+        } else if (value instanceof String) {
+            character('"');
+            text((String) value);
+            character('"');
+        } else if (value instanceof Throwable) {
+            text(value.getClass().getName());
+            character(' ');
+            message(((Throwable) value).getMessage());
+        } else if (value instanceof Class) {
+            text("class ");
+            text(((Class<?>) value).getName());
+        } else if (value instanceof MethodType) {
+            text(((MethodType) value).toMethodDescriptorString());
+        } else {
+            text(value.getClass().getName());
+            if (value.getClass().isArray() && depth < MAX_DEPTH) {
+                elements(value, depth);
+            }
+        }
+    }
+
+    private static void elements(Object array, int depth) {
+        int count = Array.getLength(array);
+        number('{', count, ':');
+        for (int i = 0; i < count && i < MAX_ELEMENTS; i++) {
+            if (array instanceof Object[]) {
+                character(' ');
+                object(((Object[]) array)[i], depth + 1);
+                character(',');
+            } else {
+                number(' ', bits(array, i), ',');
+            }
+        }
+        character('}');
+    }
+
+    private static long bits(Object array, int index) {
+        if (array instanceof float[]) {
+            return Float.floatToIntBits(((float[]) array)[index]);
+        } else if (array instanceof double[]) {
+            return Double.doubleToLongBits(((double[]) array)[index]);
+        } else if (array instanceof boolean[]) {
+            return ((boolean[]) array)[index] ? 1 : 0;
+        }
+        return Array.getLong(array, index);
+    }
+
+    /** Leaves out identity hashes, by which a failed cast's message tells class loaders apart. */
+    private static void message(String message) {
+        String rest = String.valueOf(message);
+        for (int at = rest.indexOf('@'); at >= 0; at = rest.indexOf('@')) {
+            text(rest.substring(0, at));
+            do {
+                at++;
+            } while (at < rest.length() && Character.digit(rest.charAt(at), 16) >= 0);
+            rest = rest.substring(at);
+        }
+        text(rest);
+    }
+
+    private static void text(String text) {
+        for (char c : text.toCharArray()) {
+            if (c >= ' ' && c <= '~' && length < BUFFER_SIZE) {
+                buffer[length++] = (byte) c;
+            } else if (c >= ' ' && c <= '~') {
+                character(c);
+            } else {
+                number('\\', c, ';');
+            }
+        }
+    }
+
+    private static void character(char c) {
+        if (length >= BUFFER_SIZE) {
+            flush();
+        }
+        buffer[length++] = (byte) c;
+    }
+
+    private static void number(char before, long bits, char after) {
+        character(before);
+        byte[] out = buffer;
+        int at = length;
+        int shift = 0;
+        for (long rest = bits >>> 4; rest != 0; rest >>>= 4) {
+            shift += 4;
+        }
+        for (; shift >= 0; shift -= 4) {
+            out[at++] = DIGITS[(int) (bits >>> shift) & 15];
+        }
+        out[at++] = (byte) after;
+        length = at;
+    }
+}

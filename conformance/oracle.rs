@@ -1,0 +1,197 @@
+//! Judges two outcomes. Everything that may differ between two correct JVMs is written down here.
+//!
+//! Standard output, standard error and the exit status must be equal, byte for byte, except that:
+//!
+//! - a case is not compared for any of the reasons in [`Excuse`];
+//! - the wording of format and verification errors is each JVM's own ([`Comparison::Verdict`]);
+//! - generated programs never print a NaN's bits or an identity hash, which the specification
+//!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages).
+
+use std::fmt::{self, Write};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use crate::{End, Outcome, Pair};
+
+/// What a case's outcomes must share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Comparison {
+    /// Both streams and the exit status.
+    #[default]
+    Everything,
+    /// Standard output, which holds a stage and an error class, and the exit status. Standard error
+    /// holds the error's message.
+    Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "verdict", content = "reason")]
+pub enum Verdict {
+    Agree,
+    Differ(Difference),
+    NotCompared(Excuse),
+}
+
+/// The gravest way in which the subject differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Difference {
+    Hang,
+    Crash,
+    Status,
+    Stdout,
+    Stderr,
+}
+
+/// Why a case says nothing about the subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Excuse {
+    /// The reference ran into the time or output limit, so it gave no answer.
+    ReferenceStopped,
+    /// HotSpot itself crashes on some damaged classes.
+    ReferenceCrashed,
+    /// A damaged class used up the reference's stack or heap, whose sizes are a JVM's own.
+    ResourceLimit,
+    /// The JVMs differed while they stayed running, but agreed in fresh processes.
+    Unconfirmed,
+}
+
+pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
+    let Pair { subject, reference } = outcomes;
+    if let Some(excuse) = excuse(reference, comparison) {
+        return Verdict::NotCompared(excuse);
+    }
+    Verdict::Differ(match subject.end {
+        End::Timeout | End::Flood => Difference::Hang,
+        End::Signal(_) => Difference::Crash,
+        end if end != reference.end => Difference::Status,
+        _ if subject.stdout != reference.stdout => Difference::Stdout,
+        _ if subject.stderr != reference.stderr && comparison == Comparison::Everything => Difference::Stderr,
+        _ => return Verdict::Agree,
+    })
+}
+
+fn excuse(reference: &Outcome, comparison: Comparison) -> Option<Excuse> {
+    let ends_with = |error: &str| reference.stdout.trim_ascii_end().ends_with(error.as_bytes());
+    match reference.end {
+        End::Timeout | End::Flood => Some(Excuse::ReferenceStopped),
+        End::Signal(_) => Some(Excuse::ReferenceCrashed),
+        End::Exit(_) if comparison == Comparison::Everything => None,
+        // A verdict's program always exits with 0; HotSpot's crash handler does not.
+        End::Exit(0) => {
+            (ends_with("StackOverflowError") || ends_with("OutOfMemoryError")).then_some(Excuse::ResourceLimit)
+        }
+        End::Exit(_) => Some(Excuse::ReferenceCrashed),
+    }
+}
+
+/// The most lines that [`explain`] shows for one stream.
+const LINES_SHOWN: usize = 200;
+
+/// Shows how two outcomes differ, as unified diffs from the reference to the subject.
+pub fn explain(outcomes: &Pair<Outcome>) -> String {
+    let Pair { subject, reference } = outcomes;
+    let mut text = String::new();
+    if subject.end != reference.end {
+        let _ = writeln!(text, "reference: {}\nsubject:   {}", reference.end, subject.end);
+    }
+    let streams = [
+        ("standard output", &reference.stdout, &subject.stdout),
+        ("standard error", &reference.stderr, &subject.stderr),
+    ];
+    for (name, old, new) in streams.into_iter().filter(|(_, old, new)| old != new) {
+        let (old, new) = (visible(old), visible(new));
+        let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new);
+        let diff = diff.unified_diff().header(&format!("reference {name}"), &format!("subject {name}")).to_string();
+        let mut lines = diff.split_inclusive('\n');
+        text.extend(lines.by_ref().take(LINES_SHOWN));
+        if let more @ 1.. = lines.count() {
+            let _ = writeln!(text, "... and {more} more lines");
+        }
+    }
+    text
+}
+
+/// Escapes control characters and stray bytes, so that every difference shows and none drives the terminal.
+fn visible(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if character.is_control() && !matches!(character, '\n' | '\t') {
+                text.extend(character.escape_default());
+            } else {
+                text.push(character);
+            }
+        }
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Verdict::Agree => f.write_str("the JVMs agree"),
+            Verdict::Differ(difference) => difference.fmt(f),
+            Verdict::NotCompared(excuse) => write!(f, "not compared: {excuse}"),
+        }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Difference::Hang => "the subject hangs",
+            Difference::Crash => "the subject crashes",
+            Difference::Status => "the exit status differs",
+            Difference::Stdout => "standard output differs",
+            Difference::Stderr => "standard error differs",
+        })
+    }
+}
+
+impl fmt::Display for Excuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Excuse::ReferenceStopped => "the reference ran into the time or output limit",
+            Excuse::ReferenceCrashed => "the reference crashed",
+            Excuse::ResourceLimit => "the reference ran out of stack or heap",
+            Excuse::Unconfirmed => "the difference did not recur in fresh processes",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(stdout: &[u8], stderr: &str, end: End) -> Outcome {
+        Outcome { stdout: stdout.to_vec(), stderr: stderr.into(), end }
+    }
+
+    #[test]
+    fn wording_counts_unless_only_verdicts_are_compared() {
+        let outcomes = Pair { subject: outcome(b"v", "a", End::Exit(0)), reference: outcome(b"v", "b", End::Exit(0)) };
+        assert_eq!(judge(&outcomes, Comparison::Everything), Verdict::Differ(Difference::Stderr));
+        assert_eq!(judge(&outcomes, Comparison::Verdict), Verdict::Agree);
+    }
+
+    #[test]
+    fn two_failures_are_no_agreement() {
+        for (end, excuse) in [(End::Timeout, Excuse::ReferenceStopped), (End::Signal(6), Excuse::ReferenceCrashed)] {
+            let outcomes = Pair { subject: outcome(b"", "", end), reference: outcome(b"", "", end) };
+            assert_eq!(judge(&outcomes, Comparison::Everything), Verdict::NotCompared(excuse));
+        }
+    }
+
+    #[test]
+    fn invisible_differences_are_shown() {
+        let outcomes =
+            Pair { subject: outcome(b"a\xfe\r\n", "", End::Exit(0)), reference: outcome(b"a\xff\n", "", End::Exit(0)) };
+        assert!(explain(&outcomes).ends_with("-a\\xff\n+a\\xfe\\r\n"));
+    }
+}
