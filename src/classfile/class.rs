@@ -42,24 +42,34 @@ impl<'a> ClassFile<'a> {
 
     /// Like [`parse`](Self::parse), but returns any bytes that follow the class.
     pub fn parse_prefix(bytes: &'a [u8]) -> Result<(Self, &'a [u8])> {
-        fn part<'a, T: Wire<'a>>(reader: &mut Reader<'a>, name: &str) -> Result<T> {
-            reader.read().map_err(|error| error.within(name))
-        }
-        let (major_version, minor_version) = Self::version_of(bytes)?;
-        let reader = &mut Reader::new(&bytes[8..]);
+        let (header, mut reader) = Self::parse_header(bytes)?;
         let class = Self {
-            minor_version,
-            major_version,
-            pool: ConstantPool::read(bytes, reader).map_err(|error| error.within("constant pool"))?,
-            access_flags: part(reader, "access flags")?,
-            this_class: part(reader, "this class")?,
-            super_class: part(reader, "superclass")?,
-            interfaces: part(reader, "interfaces")?,
-            fields: part(reader, "fields")?,
-            methods: part(reader, "methods")?,
-            attributes: part(reader, "class attributes")?,
+            interfaces: part(&mut reader, "interfaces")?,
+            fields: part(&mut reader, "fields")?,
+            methods: part(&mut reader, "methods")?,
+            attributes: part(&mut reader, "class attributes")?,
+            ..header
         };
         Ok((class, reader.rest()))
+    }
+
+    /// Reads as far as the superclass, and leaves the other parts empty.
+    pub(crate) fn parse_header(bytes: &'a [u8]) -> Result<(Self, Reader<'a>)> {
+        let (major_version, minor_version) = Self::version_of(bytes)?;
+        let mut reader = Reader::new(&bytes[8..]);
+        let header = Self {
+            minor_version,
+            major_version,
+            pool: ConstantPool::read(bytes, &mut reader).map_err(|error| error.within("constant pool"))?,
+            access_flags: part(&mut reader, "access flags")?,
+            this_class: part(&mut reader, "this class")?,
+            super_class: part(&mut reader, "superclass")?,
+            interfaces: Vec::new(),
+            fields: Vec::new(),
+            methods: Vec::new(),
+            attributes: Attributes::default(),
+        };
+        Ok((header, reader))
     }
 
     /// Checks the magic number, and returns the major and minor version.
@@ -94,6 +104,10 @@ impl<'a> ClassFile<'a> {
     }
 }
 
+fn part<'a, T: Wire<'a>>(reader: &mut Reader<'a>, name: &str) -> Result<T> {
+    reader.read().map_err(|error| error.within(name))
+}
+
 impl<'a> Member<'a> {
     pub fn name(&self, pool: &ConstantPool<'a>) -> Result<&'a [u8]> {
         pool.utf8(self.name_index)
@@ -105,6 +119,11 @@ impl<'a> Member<'a> {
 
     pub fn is_static(&self) -> bool {
         self.access_flags & flags::STATIC != 0
+    }
+
+    /// Whether a method is static, or is a class initialiser, which in old classes need not say so.
+    pub fn runs_without_receiver(&self, pool: &ConstantPool<'_>) -> bool {
+        self.is_static() || pool.utf8(self.name_index) == Ok(b"<clinit>")
     }
 
     /// The method's code, unless it has none.

@@ -121,7 +121,7 @@ fn judge(
         }
         Err(error) => {
             let (method, offset) = (error.method().map(str::to_owned), error.offset());
-            faults.push(Fault { method, offset, ..fault(error.kind().java_class(), error.rule()) });
+            faults.push(Fault { method, offset, ..fault(error.java_class(), error.rule()) });
         }
     };
     note(hierarchy.check_supertypes(&class), hierarchy.missing());

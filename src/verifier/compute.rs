@@ -71,7 +71,7 @@ fn compute_method(
     let method = &Method::new(&class.pool, member.descriptor(&class.pool)?, &code)?;
     let (locals, has_subroutines) = survey(method)?;
     if wanted.max_locals {
-        let locals = locals.max(method.descriptor.parameter_slots() + usize::from(!member.is_static()));
+        let locals = locals.max(method.descriptor.parameter_slots() + usize::from(!member.runs_without_receiver(&class.pool)));
         let Ok(locals) = locals.try_into() else { reject!("the method needs {locals} locals, and the limit is 65535") };
         built.max_locals = locals;
     }
@@ -79,7 +79,7 @@ fn compute_method(
         replace_frames(&mut Typed { classes, method, purpose: Purpose::Computing }, member, pool, built)?
     } else if wanted.max_stack {
         let domain = &mut Untyped(PhantomData);
-        let entry = method.entry_frame(domain, (!member.is_static()).then_some(Type::Null))?;
+        let entry = method.entry_frame(domain, (!member.runs_without_receiver(&class.pool)).then_some(Type::Null))?;
         let solution = solve(domain, method, &blocks::split(method)?, entry, Subroutines::Shared)?;
         solution.deepest_stack.max(usize::from(!method.handlers.is_empty()))
     } else {

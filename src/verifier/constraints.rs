@@ -29,6 +29,10 @@ impl Starts {
         *self.0.get(offset)?
     }
 
+    pub fn last(&self) -> Option<Opcode> {
+        self.0.iter().rev().find_map(|&opcode| opcode)
+    }
+
     pub fn contains(&self, offset: usize) -> bool {
         self.opcode(offset).is_some()
     }

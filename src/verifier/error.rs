@@ -13,6 +13,7 @@ pub struct VerifyError(Box<Details>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
     kind: VerifyErrorKind,
+    java_class: &'static str,
     method: Option<String>,
     offset: Option<usize>,
     rule: String,
@@ -32,8 +33,7 @@ pub enum VerifyErrorKind {
 }
 
 impl VerifyErrorKind {
-    /// The class of the error that a JVM throws, in internal form.
-    pub fn java_class(&self) -> &'static str {
+    fn java_class(&self) -> &'static str {
         match self {
             Self::Verify => "java/lang/VerifyError",
             Self::ClassFormat => "java/lang/ClassFormatError",
@@ -46,11 +46,21 @@ impl VerifyErrorKind {
 impl VerifyError {
     #[cold]
     pub(crate) fn new(kind: VerifyErrorKind, rule: String) -> Self {
-        Self(Box::new(Details { kind, method: None, offset: None, rule }))
+        Self(Box::new(Details { java_class: kind.java_class(), kind, method: None, offset: None, rule }))
     }
 
     pub fn kind(&self) -> &VerifyErrorKind {
         &self.0.kind
+    }
+
+    /// The class of the error that HotSpot throws, in internal form. It is nearly always that of the kind.
+    pub fn java_class(&self) -> &'static str {
+        self.0.java_class
+    }
+
+    pub(crate) fn thrown_as(mut self, java_class: &'static str) -> Self {
+        self.0.java_class = java_class;
+        self
     }
 
     /// The name and descriptor of the method at fault.

@@ -138,12 +138,6 @@ pub(crate) enum Type {
     ReturnAddress(u16),
 }
 
-impl Type {
-    pub fn is_uninitialized(self) -> bool {
-        matches!(self, Self::UninitializedThis | Self::Uninitialized(_))
-    }
-}
-
 impl Value for Type {
     const TOP: Self = Self::Top;
 

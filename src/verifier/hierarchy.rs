@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cupping_classfile::{ClassFile, MemberRef, flags, mutf8};
 use hashbrown::HashMap;
 
-use crate::error::{Result, VerifyError, VerifyErrorKind, reject};
+use crate::error::{Result, VerifyError, VerifyErrorKind};
 
 /// A class could not be loaded. The hierarchy keeps the reason: in a VM, as the pending exception.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub struct ClassFileHierarchy<F> {
     loaded: HashMap<Vec<u8>, Option<Rc<Outline>>>,
     depth: usize,
     missing: Vec<u8>,
+    /// Whether the latest failure was a class that is its own supertype.
+    is_circular: bool,
 }
 
 /// What other classes can depend on.
@@ -55,7 +57,7 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> ClassFileHierarchy<F> {
 
     /// `find` gives the class file for an internal name.
     pub fn new(find: F) -> Self {
-        Self { find, loaded: HashMap::new(), depth: 0, missing: Vec::new() }
+        Self { find, loaded: HashMap::new(), depth: 0, missing: Vec::new(), is_circular: false }
     }
 
     /// The class behind the latest failure: the one that was asked for, or a supertype of it.
@@ -69,15 +71,12 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> ClassFileHierarchy<F> {
         let incompatible = |rule| Err(VerifyError::new(VerifyErrorKind::IncompatibleClassChange, rule));
         for &index in &class.interfaces {
             let name = class.pool.class_name(index)?;
-            if !self.is_interface(name).map_err(unloadable(name))? {
+            if self.load_supertype(class, name)?.access_flags & flags::INTERFACE == 0 {
                 return incompatible(format!("it implements {}, which is not an interface", mutf8::lossy(name)));
             }
         }
         let Some(name) = class.super_name()? else { return Ok(()) };
-        let superclass = self.load(name).map_err(unloadable(name))?;
-        if superclass.lineage().any(|ancestor| Ok(&ancestor.name[..]) == class.name()) {
-            reject!("it is its own superclass");
-        }
+        let superclass = self.load_supertype(class, name)?;
         if superclass.access_flags & (flags::INTERFACE | flags::FINAL) != 0 {
             return incompatible(format!("it extends {}, which is final or an interface", mutf8::lossy(name)));
         }
@@ -99,14 +98,26 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> ClassFileHierarchy<F> {
         Ok(())
     }
 
+    fn load_supertype(&mut self, class: &ClassFile<'_>, name: &[u8]) -> Result<Rc<Outline>> {
+        let loaded = self.load(name);
+        let is_own = |ancestor: &Outline| Ok(&ancestor.name[..]) == class.name();
+        if Ok(name) == class.name() || loaded.as_ref().map_or(self.is_circular, |found| found.lineage().any(is_own)) {
+            let rule = format!("its supertypes form a cycle through {}", mutf8::lossy(name));
+            return Err(VerifyError::new(VerifyErrorKind::IncompatibleClassChange, rule).thrown_as("java/lang/ClassCircularityError"));
+        }
+        loaded.map_err(unloadable(name))
+    }
+
     fn load(&mut self, name: &[u8]) -> Result<Rc<Outline>, Unloadable> {
         if let Some(Some(outline)) = self.loaded.get(name) {
             return Ok(outline.clone());
         }
         self.missing = name.to_vec();
-        if self.depth == Self::MAX_DEPTH || self.loaded.insert(name.to_vec(), None).is_some() {
+        self.is_circular = self.loaded.contains_key(name);
+        if self.is_circular || self.depth == Self::MAX_DEPTH {
             return Err(Unloadable);
         }
+        self.loaded.insert(name.to_vec(), None);
         self.depth += 1;
         let outline = self.read(name).map(Rc::new);
         self.depth -= 1;

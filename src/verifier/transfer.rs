@@ -59,6 +59,11 @@ pub(crate) trait Domain {
         Ok(())
     }
 
+    /// What the value that `putfield` stores counts as.
+    fn stored_in_field(&mut self, value: Self::Value, field: &MemberRef<'_>) -> Self::Value {
+        value
+    }
+
     fn check_field_owner(&mut self, owner: Self::Value, field: &MemberRef<'_>, is_put: bool) -> Result<()> {
         Ok(())
     }
@@ -420,6 +425,9 @@ impl<D: Domain> Machine<'_, D> {
         let field = self.method.pool.member_ref(index)?;
         let field_type = FieldType::parse(field.descriptor)?;
         if is_put {
+            if let Some(value) = self.frame.stack.last_mut().filter(|_| has_owner) {
+                *value = self.domain.stored_in_field(*value, &field);
+            }
             self.pop_typed(field_type)?;
         }
         if has_owner {

@@ -31,7 +31,7 @@ impl Typed<'_, '_> {
         let this_name = self.classes.this_name;
         let under_construction = member.name(self.method.pool)? == CONSTRUCTOR && this_name != OBJECT;
         let this = if under_construction { Type::UninitializedThis } else { self.instance(this_name) };
-        let frame = self.method.entry_frame(self, (!member.is_static()).then_some(this))?;
+        let frame = self.method.entry_frame(self, (!member.runs_without_receiver(self.method.pool)).then_some(this))?;
         Ok(Frame { under_construction, ..frame })
     }
 
@@ -169,6 +169,12 @@ impl Domain for Typed<'_, '_> {
             _ => false,
         };
         if may_be_uninitialized { Ok(()) } else { self.check_instance(value, OBJECT) }
+    }
+
+    fn stored_in_field(&mut self, value: Type, field: &MemberRef<'_>) -> Type {
+        // When it infers types, HotSpot extends the exception below to the value that is stored.
+        let is_own = value == Type::UninitializedThis && declares_field(self.classes.class, field);
+        if is_own && self.purpose == Purpose::Inference { self.instance(field.class) } else { value }
     }
 
     fn check_field_owner(&mut self, owner: Type, field: &MemberRef<'_>, is_put: bool) -> Result<()> {

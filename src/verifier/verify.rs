@@ -1,7 +1,7 @@
 //! Verification of a class, by type checking (JVMS 4.10.1) or by type inference (4.10.2).
 
 use cupping_classfile::attribute::LocalVariableTable;
-use cupping_classfile::{ClassFile, Code, Instruction, InvokeKind, Member, Wire};
+use cupping_classfile::{ClassFile, Code, Instruction, InvokeKind, Member, Opcode, Wire};
 
 use crate::blocks;
 use crate::classes::Classes;
@@ -43,7 +43,17 @@ fn verify(classes: &mut Classes<'_>) -> Result<()> {
         }
     }
     let infer = |member| with_code(classes, member, Purpose::Inference, |typed, _| infer_types(typed, member));
-    class.methods.iter().try_for_each(infer)
+    class.methods.iter().try_for_each(infer)?;
+    class.methods.iter().try_for_each(|member| with_code(classes, member, Purpose::Inference, |_, code| check_ending(code.code)))
+}
+
+/// HotSpot cannot link verified code that ends in `jsr`, even if that call never runs or returns.
+fn check_ending(code: &[u8]) -> Result<()> {
+    if matches!(Starts::scan(code)?.last(), Some(Opcode::Jsr | Opcode::JsrW)) {
+        let error = VerifyError::new(VerifyErrorKind::Verify, "the last instruction is a jsr".to_owned());
+return Err(error.thrown_as("java/lang/LinkageError"));
+    }
+    Ok(())
 }
 
 /// Runs `analyse` on a method, if it has code, and names the method in any error.
@@ -137,13 +147,7 @@ impl<'c> Checker<'c, '_, '_> {
         }
         let was_under_construction = self.frame.under_construction;
         self.typed.method.step(self.typed, &mut self.frame, instruction, offset)?;
-        for target in instruction.targets() {
-            self.check_arrival(target, None)?;
-            let mut slots = self.frame.locals.iter().chain(&self.frame.stack);
-            if target < offset && slots.any(|value| value.is_uninitialized()) {
-                reject!("an uninitialised object exists on the backward jump to offset {target}");
-            }
-        }
+        instruction.targets().try_for_each(|target| self.check_arrival(target, None))?;
         if !is_store {
             let now = std::mem::replace(&mut self.frame.under_construction, was_under_construction);
             self.check_handlers(offset)?;

@@ -36,7 +36,7 @@ const RECOGNISED: &[(&str, u16, &[Place], Count)] = {
         ("LocalVariableTypeTable", 49, &[Code], Any),
         ("StackMapTable", 50, &[Code], AtMostOne),
         ("ConstantValue", 45, &[StaticField], AtMostOne),
-        ("Exceptions", 45, &[Method], Any),
+        ("Exceptions", 45, &[Method], AtMostOne),
         ("MethodParameters", 45, &[Method], AtMostOne),
         ("Synthetic", 45, DECLARATIONS, Any),
         ("Deprecated", 45, DECLARATIONS, Any),

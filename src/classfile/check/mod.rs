@@ -33,16 +33,26 @@ impl Default for FormatOptions<'_> {
     }
 }
 
-/// Parses and checks a class. Unlike those two steps apart, it blames an unsupported version first,
-/// whatever follows the version.
+/// Parses and checks a class. Unlike those two steps apart, it blames a bad version or name first,
+/// as a JVM does, even if the rest of the file cannot be read.
 pub fn parse_checked<'a>(bytes: &'a [u8], options: FormatOptions<'_>) -> Result<ClassFile<'a>> {
     let (major, minor) = ClassFile::version_of(bytes)?;
-    let class = ClassFile::parse(bytes).or_else(|error| check_version(major, minor, options).and(Err(error)))?;
+    let check_start = || match ClassFile::parse_header(bytes) {
+        Ok((header, _)) => check_header(&header, options).map(drop),
+        Err(_) => check_version(major, minor, options),
+    };
+    let class = ClassFile::parse(bytes).or_else(|error| check_start().and(Err(error)))?;
     check_format(&class, options)?;
     Ok(class)
 }
 
 pub fn check_format(class: &ClassFile<'_>, options: FormatOptions<'_>) -> Result<()> {
+    let checker = check_header(class, options)?;
+    checker.check_members()?;
+    checker.check_class_attributes()
+}
+
+fn check_header<'c, 'a>(class: &'c ClassFile<'a>, options: FormatOptions<'_>) -> Result<Checker<'c, 'a>> {
     let name = options.expected_name.or(class.name().ok());
     check_version(class.major_version, class.minor_version, FormatOptions { expected_name: name, ..options })?;
     let checker = Checker { class, pool: &class.pool, version: class.major_version };
@@ -55,8 +65,7 @@ pub fn check_format(class: &ClassFile<'_>, options: FormatOptions<'_>) -> Result
         refuse!("only a module descriptor may have Module and Package constants");
     }
     checker.check_names(options.expected_name)?;
-    checker.check_members()?;
-    checker.check_class_attributes()
+    Ok(checker)
 }
 
 /// The messages are HotSpot's, because people search for them.

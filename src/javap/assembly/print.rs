@@ -96,42 +96,28 @@ pub(super) struct Printer<'c> {
     pub text: Text,
 }
 
-impl std::ops::Deref for Printer<'_> {
-    type Target = Text;
-
-    fn deref(&self) -> &Text {
-        &self.text
-    }
-}
-
-impl std::ops::DerefMut for Printer<'_> {
-    fn deref_mut(&mut self) -> &mut Text {
-        &mut self.text
-    }
-}
-
 impl Printer<'_> {
     fn class(&mut self) {
         let class = self.class;
-        self.line(format_args!(".version {} {}", class.major_version, class.minor_version));
-        self.line(".class");
+        self.text.line(format_args!(".version {} {}", class.major_version, class.minor_version));
+        self.text.line(".class");
         self.flags(flag_names::CLASS, class.access_flags);
         self.reference(class.this_class, Some(Tag::Class));
         let interfaces = class.interfaces.iter().map(|&index| (".implements", index));
         for (directive, index) in [(".super", class.super_class)].into_iter().chain(interfaces) {
-            self.line(directive);
+            self.text.line(directive);
             self.reference(index, Some(Tag::Class));
         }
         if !class.fields.is_empty() {
-            self.blank_line();
+            self.text.blank_line();
         }
         class.fields.iter().for_each(|field| self.member(".field", flag_names::FIELD, field));
         for method in &class.methods {
-            self.blank_line();
+            self.text.blank_line();
             self.member(".method", flag_names::METHOD, method);
         }
         if !class.attributes.is_empty() {
-            self.blank_line();
+            self.text.blank_line();
         }
         class.attributes.iter().for_each(|attribute| self.attribute(attribute));
         if self.needs_pool {
@@ -140,14 +126,14 @@ impl Printer<'_> {
     }
 
     fn flags(&mut self, set: FlagNames, access: u16) {
-        flag_names::named(set, access).for_each(|name| self.word(name.to_lowercase()));
+        flag_names::named(set, access).for_each(|name| self.text.word(name.to_lowercase()));
         if let unnamed @ 1.. = flag_names::unnamed(set, access) {
-            self.word(format_args!("{unnamed:#06x}"));
+            self.text.word(format_args!("{unnamed:#06x}"));
         }
     }
 
     fn member(&mut self, directive: &str, set: FlagNames, member: &Member<'_>) {
-        self.line(directive);
+        self.text.line(directive);
         self.flags(set, member.access_flags);
         self.reference(member.name_index, Some(Tag::Utf8));
         self.reference(member.descriptor_index, Some(Tag::Utf8));
@@ -156,9 +142,9 @@ impl Printer<'_> {
 
     fn optional_attributes(&mut self, attributes: Attributes<'_>) {
         if !attributes.is_empty() {
-            self.open();
+            self.text.open();
             attributes.iter().for_each(|attribute| self.attribute(attribute));
-            self.close();
+            self.text.close();
         }
     }
 
@@ -170,15 +156,15 @@ impl Printer<'_> {
 
     /// Prints the attribute's parts if it is known and well formed, and otherwise its bytes.
     pub(super) fn attribute(&mut self, attribute: Attribute<'_>) {
-        let (length, depth) = (self.out.len(), self.depth);
+        let (length, depth) = (self.text.out.len(), self.text.depth);
         let name = self.attribute_name(attribute).unwrap_or_default().to_owned();
-        self.line(format_args!(".{name}"));
+        self.text.line(format_args!(".{name}"));
         if self.attribute_body(&name, attribute.data).is_err() {
-            self.out.truncate(length);
-            (self.depth, self.needs_pool) = (depth, true);
-            self.line(".attribute");
+            self.text.out.truncate(length);
+            (self.text.depth, self.needs_pool) = (depth, true);
+            self.text.line(".attribute");
             self.reference(attribute.name_index, Some(Tag::Utf8));
-            self.hex(attribute.data);
+            self.text.hex(attribute.data);
         }
     }
 
@@ -186,7 +172,7 @@ impl Printer<'_> {
         self.check_nesting()?;
         match name {
             // Only a member's own code is spelled out, so no code is printed inside other code.
-            "Code" if self.depth == 1 => self.code(&Code::decode(body)?),
+            "Code" if self.text.depth == 1 => self.code(&Code::decode(body)?),
             "StackMapTable" => self.frames(&Vec::decode(body)?),
             _ => {
                 let mut reader = Reader::new(body);
@@ -197,7 +183,7 @@ impl Printer<'_> {
     }
 
     fn check_nesting(&self) -> Result<()> {
-        if self.depth + 2 < MAX_NESTING { Ok(()) } else { Err(FormatError::new("nested too deeply")) }
+        if self.text.depth + 2 < MAX_NESTING { Ok(()) } else { Err(FormatError::new("nested too deeply")) }
     }
 
     pub(super) fn items(&mut self, items: &[Item], reader: &mut Reader<'_>) -> Result<()> {
@@ -206,10 +192,10 @@ impl Printer<'_> {
 
     fn item(&mut self, item: Item, reader: &mut Reader<'_>) -> Result<()> {
         match item {
-            Item::Keyword(word) => self.word(word),
-            Item::U8 => self.word(reader.u8()?),
-            Item::U16 => self.word(reader.u16()?),
-            Item::U32 => self.word(reader.u32()?),
+            Item::Keyword(word) => self.text.word(word),
+            Item::U8 => self.text.word(reader.u8()?),
+            Item::U16 => self.text.word(reader.u16()?),
+            Item::U32 => self.text.word(reader.u32()?),
             Item::Index(usual) => self.reference(reader.u16()?, Some(usual)),
             Item::Loadable => self.reference(reader.u16()?, None),
             Item::Flags(set) => self.flags(set, reader.u16()?),
@@ -225,25 +211,25 @@ impl Printer<'_> {
                 let byte = reader.u8()?;
                 let (_, word, items) =
                     cases.iter().find(|case| case.0 == byte).ok_or_else(|| FormatError::new("unknown tag"))?;
-                self.word(word);
+                self.text.word(word);
                 self.items(items, reader)?;
             }
             Item::Group(items) => self.items(items, reader)?,
             Item::Attributes => self.optional_attributes(reader.read()?),
-            Item::Hash => self.hex(&reader.read::<Vec<u8>>()?),
-            Item::Text => self.word(quoted(reader.bytes(reader.rest().len())?)),
+            Item::Hash => self.text.hex(&reader.read::<Vec<u8>>()?),
+            Item::Text => self.text.word(quoted(reader.bytes(reader.rest().len())?)),
         }
         Ok(())
     }
 
     fn list(&mut self, count: u16, entry: &[Item], reader: &mut Reader<'_>) -> Result<()> {
         self.check_nesting()?;
-        self.open();
+        self.text.open();
         for _ in 0..count {
-            self.line("");
+            self.text.line("");
             self.items(entry, reader)?;
         }
-        self.close();
+        self.text.close();
         Ok(())
     }
 }

@@ -42,33 +42,33 @@ impl Printer<'_> {
             }
         }
         if !self.minimal {
-            self.word(format_args!("stack {} locals {}", code.max_stack, code.max_locals));
+            self.text.word(format_args!("stack {} locals {}", code.max_stack, code.max_locals));
         }
-        self.open();
+        self.text.open();
         // What follows the instructions is printed first, because it decides which of them get labels.
         let lines = self.inline_lines(code);
-        let start = self.out.len();
+        let start = self.text.out.len();
         self.code_tables(code, !lines.is_empty());
-        let tables = self.out.split_off(start);
+        let tables = self.text.out.split_off(start);
 
         let mut lines = lines.iter().peekable();
         for (range, instruction) in instructions {
             self.label(range.start);
             while let Some(entry) = lines.next_if(|entry| usize::from(entry.start_pc) == range.start) {
-                self.line(format_args!(".line {}", entry.line));
+                self.text.line(format_args!(".line {}", entry.line));
             }
             match instruction {
                 Some(raw) => self.instruction(&raw),
                 None => {
                     self.needs_pool = true;
-                    self.line(".bytes");
-                    self.hex(&code.code[range]);
+                    self.text.line(".bytes");
+                    self.text.hex(&code.code[range]);
                 }
             }
         }
         self.label(code.code.len());
-        self.out += &tables;
-        self.close();
+        self.text.out += &tables;
+        self.text.close();
         self.places.clear();
         Ok(())
     }
@@ -79,9 +79,9 @@ impl Printer<'_> {
 
     fn label(&mut self, offset: usize) {
         if self.places[offset] == Place::Labelled {
-            self.depth -= 1;
-            self.line(format_args!("L{offset}:"));
-            self.depth += 1;
+            self.text.depth -= 1;
+            self.text.line(format_args!("L{offset}:"));
+            self.text.depth += 1;
         }
     }
 
@@ -89,9 +89,9 @@ impl Printer<'_> {
     pub(super) fn offset(&mut self, offset: usize) {
         if self.is_boundary(offset) {
             self.places[offset] = Place::Labelled;
-            self.word(format_args!("L{offset}"));
+            self.text.word(format_args!("L{offset}"));
         } else {
-            self.word(offset);
+            self.text.word(offset);
         }
     }
 
@@ -109,19 +109,19 @@ impl Printer<'_> {
 
     fn code_tables(&mut self, code: &Code<'_>, lines_are_inline: bool) {
         for handler in &code.exception_table {
-            self.line(".catch");
+            self.text.line(".catch");
             match handler.catch_type {
-                0 => self.word("any"),
+                0 => self.text.word("any"),
                 class => self.reference(class, Some(Tag::Class)),
             }
             for (word, offset) in [("from", handler.start_pc), ("to", handler.end_pc), ("using", handler.handler_pc)] {
-                self.word(word);
+                self.text.word(word);
                 self.offset(offset.into());
             }
         }
         let has_frames = code.attributes.find(&self.class.pool, "StackMapTable").is_some();
         if !has_frames && needs_frames(self.class.major_version, code.code, !code.exception_table.is_empty()) {
-            self.line(".noframes");
+            self.text.line(".noframes");
         }
         for attribute in code.attributes.iter().skip(lines_are_inline.into()) {
             if !(self.minimal && self.attribute_name(attribute) == Some("StackMapTable")) {
@@ -132,16 +132,16 @@ impl Printer<'_> {
 
     fn instruction(&mut self, raw: &RawInstruction<'_>) {
         use OperandLayout as L;
-        self.line(if raw.wide { "wide" } else { "" });
-        self.word(raw.opcode.name());
+        self.text.line(if raw.wide { "wide" } else { "" });
+        self.text.word(raw.opcode.name());
         match raw.opcode.layout() {
             L::None | L::Wide => {}
-            L::Byte | L::Short | L::Local => self.word(raw.first),
-            L::Increment => self.word(format_args!("{} {}", raw.first, raw.second)),
+            L::Byte | L::Short | L::Local => self.text.word(raw.first),
+            L::Increment => self.text.word(format_args!("{} {}", raw.first, raw.second)),
             L::Branch | L::WideBranch => self.offset(raw.first as usize),
             L::ArrayType => {
                 if let Some(Instruction::NewArray(element)) = raw.meaning() {
-                    self.word(element.name());
+                    self.text.word(element.name());
                 }
             }
             L::PoolByte | L::Pool | L::DynamicCall | L::InterfaceCall | L::MultiArray => {
@@ -149,29 +149,29 @@ impl Printer<'_> {
                 self.reference(index, usual_operand(raw.opcode));
                 let has_odd_count = || usual_count(|index| self.pool.get(index), index) != Some(raw.second as u8);
                 if raw.opcode == Opcode::Multianewarray || (raw.opcode == Opcode::Invokeinterface && has_odd_count()) {
-                    self.word(raw.second);
+                    self.text.word(raw.second);
                 }
             }
             L::TableSwitch | L::LookupSwitch => {
-                self.open();
-                raw.switch.cases().for_each(|(key, target)| self.line(format_args!("{key} L{target}")));
-                self.close();
-                self.word(format_args!("default L{}", raw.switch.default));
+                self.text.open();
+                raw.switch.cases().for_each(|(key, target)| self.text.line(format_args!("{key} L{target}")));
+                self.text.close();
+                self.text.word(format_args!("default L{}", raw.switch.default));
             }
         }
     }
 
     pub(super) fn frames(&mut self, table: &StackMapTable) -> Result<()> {
-        self.open();
+        self.text.open();
         for (offset, frame) in with_offsets(table) {
-            self.line("");
+            self.text.line("");
             self.offset(offset);
             if frame.extended {
-                self.word("extended");
+                self.text.word("extended");
             }
             match &frame.change {
-                FrameChange::Same => self.word("same"),
-                FrameChange::Chop(count) => self.word(format_args!("chop {count}")),
+                FrameChange::Same => self.text.word("same"),
+                FrameChange::Chop(count) => self.text.word(format_args!("chop {count}")),
                 FrameChange::SameLocals(item) => self.types("stack", &[*item], "")?,
                 FrameChange::Append(locals) => self.types("append {", locals, " }")?,
                 FrameChange::Full { locals, stack } => {
@@ -180,14 +180,14 @@ impl Printer<'_> {
                 }
             }
         }
-        self.close();
+        self.text.close();
         Ok(())
     }
 
     fn types(&mut self, before: &str, types: &[VerificationType], after: &str) -> Result<()> {
-        self.word(before);
+        self.text.word(before);
         types.iter().try_for_each(|item| self.items(&[VERIFICATION_TYPE], &mut Reader::new(&item.encode())))?;
-        self.out += after;
+        self.text.out += after;
         Ok(())
     }
 }

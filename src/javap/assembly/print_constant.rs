@@ -70,7 +70,7 @@ impl Printer<'_> {
             None => self.spell_loadable(index),
         };
         self.needs_pool |= symbolic.is_none() && index != 0;
-        self.word(symbolic.unwrap_or_else(|| if index == 0 { "none".to_owned() } else { format!("#{index}") }));
+        self.text.word(symbolic.unwrap_or_else(|| if index == 0 { "none".to_owned() } else { format!("#{index}") }));
     }
 
     /// The constant at `index`, if the assembler would choose that index for it.
@@ -121,10 +121,10 @@ impl Printer<'_> {
     }
 
     pub(super) fn pool_section(&mut self) {
-        self.blank_line();
-        self.line("// This keeps the constants' numbers. New constants go after it.");
-        self.line(".pool");
-        self.open();
+        self.text.blank_line();
+        self.text.line("// This keeps the constants' numbers. New constants go after it.");
+        self.text.line(".pool");
+        self.text.open();
         for (index, constant) in self.class.pool.iter() {
             let parts = match constant {
                 Constant::Utf8(text) => quoted(text),
@@ -144,8 +144,8 @@ impl Printer<'_> {
                 }
                 _ => number(constant).unwrap_or_default(),
             };
-            self.line(format_args!("#{index} {} {parts}", constant.tag().name()));
+            self.text.line(format_args!("#{index} {} {parts}", constant.tag().name()));
         }
-        self.close();
+        self.text.close();
     }
 }

@@ -59,7 +59,10 @@ impl Lister<'_> {
                 self.page.put("ModuleMainClass: ");
                 self.put_index(class).put_java_name(class, Tag::Class).end();
             }
-            "ModuleTarget" => self.section(name, [u16::decode(body)?], Self::optional_reference),
+            "ModuleTarget" => self.section(name, [u16::decode(body)?], |lister, platform| {
+                lister.page.put("target_platform: ");
+                lister.optional_reference(platform);
+            }),
             "ModuleResolution" => self.section(name, [u16::decode(body)?], |lister, resolution| {
                 let names = &[
                     (1, "DO_NOT_RESOLVE_BY_DEFAULT"),
@@ -72,6 +75,7 @@ impl Lister<'_> {
                 page.end();
             }),
             "ModuleHashes" => self.section(name, [ModuleHashes::decode(body)?], |lister, hashes| {
+                lister.page.put("algorithm: ");
                 lister.optional_reference(hashes.algorithm);
                 lister.page.number(hashes.hashes.len()).comment().put("hashes").end();
                 for entry in hashes.hashes {
