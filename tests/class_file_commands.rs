@@ -35,7 +35,11 @@ impl Project {
 
     fn run(&self, program: PathBuf, arguments: &str) -> Ran {
         let mut command = Command::new(program);
-        command.current_dir(&self.0).args(arguments.split_whitespace()).env("LC_ALL", "C.UTF-8").env_remove("CLASSPATH");
+        command
+            .current_dir(&self.0)
+            .args(arguments.split_whitespace())
+            .env("LC_ALL", "C.UTF-8")
+            .env_remove("CLASSPATH");
         let Output { status, stdout, stderr } = command.output().unwrap();
         (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
     }
@@ -102,7 +106,10 @@ fn javap_prints_many_classes_in_order() {
 #[test]
 fn an_edited_disassembly_runs() {
     let project = Project::new();
-    project.write("Hello.java", "class Hello { public static void main(String[] a) { if (a.length == 0) System.out.print(\"old\"); } }");
+    project.write(
+        "Hello.java",
+        "class Hello { public static void main(String[] a) { if (a.length == 0) System.out.print(\"old\"); } }",
+    );
     assert_eq!(project.jdk("javac", "Hello.java").0, 0);
     for options in ["", "--minimal"] {
         let (_, text, _) = project.cupping(&format!("disasm Hello.class {options}"));
@@ -116,7 +123,10 @@ fn an_edited_disassembly_runs() {
 fn asm_names_the_place_of_an_error_and_writes_nothing() {
     let project = Project::new();
     project.write("A.jasm", ".class A\n.method m ()V { .Code {\n    retrun } }");
-    assert_eq!(project.cupping("asm A.jasm"), (1, String::new(), "A.jasm:3:5: expected an instruction, found `retrun`\n".into()));
+    assert_eq!(
+        project.cupping("asm A.jasm"),
+        (1, String::new(), "A.jasm:3:5: expected an instruction, found `retrun`\n".into())
+    );
     assert!(!project.path("A.class").exists());
     project.write("A.jasm", ".class \"../A\"");
     assert_eq!(project.cupping("asm A.jasm -d out").0, 2);
@@ -158,15 +168,22 @@ fn snapshot_shows_new_changed_and_missing_classes() {
     assert_eq!(project.cupping("snapshot out --dir saved").0, 1);
     assert!(!project.path("saved").exists());
     assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    project.write("saved/shop/Cart.javap", format!("\u{feff}{}", project.read("saved/shop/Cart.javap").replace('\n', "\r\n")));
+    project.write(
+        "saved/shop/Cart.javap",
+        format!("\u{feff}{}", project.read("saved/shop/Cart.javap").replace('\n', "\r\n")),
+    );
     assert_eq!(project.cupping("snapshot out --dir saved").1, "2 unchanged, 0 changed, 0 new, 0 missing.\n");
 
     project.build_cart("goodbye");
     project.assemble("out/Old.class", ".class New");
     let (status, report) = project.json("snapshot out --dir saved");
     let changes = report["changes"].as_array().unwrap();
-    assert_eq!((status, changes.iter().map(|change| &change["status"]).collect::<Vec<_>>()), (1, vec![&json!("new"), &json!("missing"), &json!("changed")]));
-    let edits: Vec<_> = changes[2]["diff"].as_str().unwrap().lines().skip(2).filter(|line| line.starts_with(['+', '-'])).collect();
+    assert_eq!(
+        (status, changes.iter().map(|change| &change["status"]).collect::<Vec<_>>()),
+        (1, vec![&json!("new"), &json!("missing"), &json!("changed")])
+    );
+    let edits: Vec<_> =
+        changes[2]["diff"].as_str().unwrap().lines().skip(2).filter(|line| line.starts_with(['+', '-'])).collect();
     assert_eq!(edits, ["-         0: ldc           String hello", "+         0: ldc           String goodbye"]);
 
     assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
@@ -199,7 +216,9 @@ fn snapshot_keeps_the_dump_of_a_class_that_it_cannot_read() {
 fn a_class_name_cannot_lead_snapshot_out_of_its_folder() {
     let project = Project::new();
     let absolute = project.path("absolute").display().to_string();
-    for (number, name) in ["../escaped", "a/../../escaped", &absolute, "..\\\\escaped", &"long".repeat(999), "A", "a"].iter().enumerate() {
+    for (number, name) in
+        ["../escaped", "a/../../escaped", &absolute, "..\\\\escaped", &"long".repeat(999), "A", "a"].iter().enumerate()
+    {
         project.assemble(&format!("out/{number}.class"), &format!(".class \"{name}\""));
     }
     assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);

@@ -25,7 +25,8 @@ impl Hierarchy for Invented {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(class) = ClassFile::parse(bytes) else { return };
-    let is_valid = verify_class(&class, &mut Invented).is_ok() && check_format(&class, FormatOptions::default()).is_ok();
+    let is_valid =
+        verify_class(&class, &mut Invented).is_ok() && check_format(&class, FormatOptions::default()).is_ok();
     for method in &class.methods {
         if let (Ok(Some(code)), Ok(descriptor)) = (method.code(&class.pool), method.descriptor(&class.pool)) {
             let graph = FlowGraph::build(&class.pool, descriptor, method.runs_without_receiver(&class.pool), &code);

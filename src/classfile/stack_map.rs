@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::refuse;
-use crate::wire::{Reader, Wire};
+use crate::wire::{Reader, Wire, wire_structs};
 
 pub type StackMapTable = Vec<StackMapFrame>;
 
@@ -43,6 +43,15 @@ pub enum VerificationType {
     Object(u16),
     /// The result of the `new` at this offset.
     Uninitialized(u16),
+}
+
+wire_structs! {
+    /// An entry of the older `StackMap` attribute, which Java ME used and a JVM ignores.
+    pub struct AbsoluteFrame {
+        pub offset: u16,
+        pub locals: Vec<VerificationType>,
+        pub stack: Vec<VerificationType>,
+    }
 }
 
 impl StackMapFrame {

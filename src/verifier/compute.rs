@@ -71,7 +71,8 @@ fn compute_method(
     let method = &Method::new(&class.pool, member.descriptor(&class.pool)?, &code)?;
     let (locals, has_subroutines) = survey(method)?;
     if wanted.max_locals {
-        let locals = locals.max(method.descriptor.parameter_slots() + usize::from(!member.runs_without_receiver(&class.pool)));
+        let locals =
+            locals.max(method.descriptor.parameter_slots() + usize::from(!member.runs_without_receiver(&class.pool)));
         let Ok(locals) = locals.try_into() else { reject!("the method needs {locals} locals, and the limit is 65535") };
         built.max_locals = locals;
     }

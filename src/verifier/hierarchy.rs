@@ -103,7 +103,8 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> ClassFileHierarchy<F> {
         let is_own = |ancestor: &Outline| Ok(&ancestor.name[..]) == class.name();
         if Ok(name) == class.name() || loaded.as_ref().map_or(self.is_circular, |found| found.lineage().any(is_own)) {
             let rule = format!("its supertypes form a cycle through {}", mutf8::lossy(name));
-            return Err(VerifyError::new(VerifyErrorKind::IncompatibleClassChange, rule).thrown_as("java/lang/ClassCircularityError"));
+            return Err(VerifyError::new(VerifyErrorKind::IncompatibleClassChange, rule)
+                .thrown_as("java/lang/ClassCircularityError"));
         }
         loaded.map_err(unloadable(name))
     }

@@ -44,14 +44,17 @@ fn verify(classes: &mut Classes<'_>) -> Result<()> {
     }
     let infer = |member| with_code(classes, member, Purpose::Inference, |typed, _| infer_types(typed, member));
     class.methods.iter().try_for_each(infer)?;
-    class.methods.iter().try_for_each(|member| with_code(classes, member, Purpose::Inference, |_, code| check_ending(code.code)))
+    class
+        .methods
+        .iter()
+        .try_for_each(|member| with_code(classes, member, Purpose::Inference, |_, code| check_ending(code.code)))
 }
 
 /// HotSpot cannot link verified code that ends in `jsr`, even if that call never runs or returns.
 fn check_ending(code: &[u8]) -> Result<()> {
     if matches!(Starts::scan(code)?.last(), Some(Opcode::Jsr | Opcode::JsrW)) {
         let error = VerifyError::new(VerifyErrorKind::Verify, "the last instruction is a jsr".to_owned());
-return Err(error.thrown_as("java/lang/LinkageError"));
+        return Err(error.thrown_as("java/lang/LinkageError"));
     }
     Ok(())
 }

@@ -124,6 +124,7 @@ pub(super) fn attribute(name: &str) -> Option<&'static [Item]> {
         "Record" => &[List(&[UTF8, UTF8, Attributes])],
         "LineNumberTable" => &[List(&[Offset, U16])],
         "LocalVariableTable" | "LocalVariableTypeTable" => &[List(&[Range, UTF8, UTF8, U16])],
+        "StackMap" => &[List(&[Offset, List(&[VERIFICATION_TYPE]), List(&[VERIFICATION_TYPE])])],
         "CharacterRangeTable" => &[List(&[Offset, Offset, U32, U32, U16])],
         "RuntimeVisibleAnnotations" | "RuntimeInvisibleAnnotations" => &ANNOTATIONS,
         "RuntimeVisibleParameterAnnotations" | "RuntimeInvisibleParameterAnnotations" => &PARAMETER_ANNOTATIONS,

@@ -41,6 +41,7 @@ impl<'a> Lister<'a> {
         match (name, method) {
             ("Code", Some(method)) => self.code(&Code::decode(body)?, method),
             ("StackMapTable", _) => self.frames(&Wire::decode(body)?),
+            ("StackMap", _) => self.absolute_frames(Wire::decode(body)?),
             ("LineNumberTable", _) => self.section(name, LineNumberTable::decode(body)?, |lister, entry| {
                 let offset = lister.offset(entry.start_pc);
                 lister.page.put("line ").number(entry.line).put(": ").number(offset).end();
@@ -48,6 +49,10 @@ impl<'a> Lister<'a> {
             ("LocalVariableTable" | "LocalVariableTypeTable", _) => self.local_variables(name, Wire::decode(body)?),
             ("CharacterRangeTable", _) => self.section(name, Vec::decode(body)?, Self::character_range),
             ("Deprecated" | "Synthetic", _) => _ = self.page.put(name).put(": true").end(),
+            ("CompilationID" | "SourceID", _) if !self.options.without_pool => {
+                // javap gives these neither a title nor a line of their own.
+                self.put_constant(u16::decode(body)?);
+            }
             ("ConstantValue" | "NestHost" | "CompilationID" | "SourceID" | "Signature" | "SourceFile", _) => {
                 self.single_constant(name, u16::decode(body)?);
             }
@@ -88,9 +93,7 @@ impl<'a> Lister<'a> {
     }
 
     fn single_constant(&mut self, name: &str, index: u16) {
-        if !matches!(name, "CompilationID" | "SourceID") {
-            self.page.put(name).put(": ");
-        }
+        self.page.put(name).put(": ");
         match name {
             "Signature" => self.put_index(index).put_utf8(index),
             "SourceFile" => {

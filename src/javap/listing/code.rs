@@ -2,7 +2,7 @@
 
 use cupping_classfile::descriptor::MethodDescriptor;
 use cupping_classfile::instruction::{RawInstruction, decode_raw};
-use cupping_classfile::stack_map::{FrameChange, StackMapTable, VerificationType, with_offsets};
+use cupping_classfile::stack_map::{AbsoluteFrame, FrameChange, StackMapTable, VerificationType, with_offsets};
 use cupping_classfile::{Code, ElementType, Member, Opcode, OperandLayout, Switch};
 
 use super::Lister;
@@ -147,6 +147,18 @@ impl<'a> Lister<'a> {
             }
             locals.into_iter().for_each(|locals| self.frame_types("locals = [", locals));
             stack.into_iter().for_each(|stack| self.frame_types("stack = [", stack));
+            self.page.close();
+        }
+        self.page.close();
+    }
+
+    pub(super) fn absolute_frames(&mut self, frames: Vec<AbsoluteFrame>) {
+        self.page.put("StackMap: number_of_entries = ").number(frames.len()).open("");
+        for frame in frames {
+            let offset = self.offset(frame.offset);
+            self.page.put("frame_type = 255 offset = ").number(offset).open("");
+            self.frame_types("locals = [", &frame.locals);
+            self.frame_types("stack = [", &frame.stack);
             self.page.close();
         }
         self.page.close();

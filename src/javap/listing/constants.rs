@@ -16,11 +16,16 @@ const UNKNOWN: &str = "???";
 pub(super) struct Values {
     text: String,
     ranges: Vec<Option<Range<usize>>>,
+    exact_strings: bool,
 }
 
 impl Values {
-    pub fn new(pool: &ConstantPool<'_>) -> Self {
-        Self { text: String::with_capacity(pool.bytes().len() * 2), ranges: vec![None; pool.count().into()] }
+    pub fn new(pool: &ConstantPool<'_>, exact_strings: bool) -> Self {
+        Self {
+            text: String::with_capacity(pool.bytes().len() * 2),
+            ranges: vec![None; pool.count().into()],
+            exact_strings,
+        }
     }
 
     fn get(&mut self, pool: &ConstantPool<'_>, index: u16) -> Result<&str> {
@@ -54,6 +59,7 @@ impl Values {
         }
         text.extend_from_within(first);
         match constant {
+            Constant::Utf8(bytes) if self.exact_strings => push_exactly(text, bytes),
             Constant::Utf8(bytes) => push_escaped(text, &decoded(bytes)),
             Constant::Integer(value) => *text += itoa::Buffer::new().format(value),
             Constant::Long(value) => text.extend([itoa::Buffer::new().format(value), "l"]),
@@ -92,6 +98,18 @@ fn push_escaped(out: &mut String, text: &str) {
             None => out.write_char(character),
         };
     }
+}
+
+fn push_exactly(out: &mut String, bytes: &[u8]) {
+    let (text, end) = bytes.strip_suffix(b" ").map_or((bytes, ""), |text| (text, "\\u0020"));
+    match str::from_utf8(text) {
+        Ok(text) => push_escaped(out, text),
+        Err(_) => char::decode_utf16(mutf8::units(text)).for_each(|decoded| match decoded {
+            Ok(character) => push_escaped(out, character.encode_utf8(&mut [0; 4])),
+            Err(error) => *out += &format!("\\u{:04x}", error.unpaired_surrogate()),
+        }),
+    }
+    *out += end;
 }
 
 fn short_escape(character: char) -> Option<char> {

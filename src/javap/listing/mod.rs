@@ -66,13 +66,23 @@ pub const MAX_LISTING_SIZE: usize = 256 << 20;
 
 /// Lists a class. Fails if the file's structure cannot be walked, or the text would be too long.
 pub fn list(bytes: &[u8], options: ListingOptions, provenance: Option<&Provenance>) -> Result<Listing> {
+    list_with(bytes, options, provenance, false)
+}
+
+/// `exact_strings` escapes what javap loses: a space at the end, and unpaired surrogates.
+fn list_with(
+    bytes: &[u8],
+    options: ListingOptions,
+    provenance: Option<&Provenance>,
+    exact_strings: bool,
+) -> Result<Listing> {
     let (class, _) = ClassFile::parse_prefix(bytes)?;
     let mut lister = Lister {
         class: &class,
         pool: &class.pool,
         options: ListingOptions { descriptors: options.descriptors || options.verbose, ..options },
         page: Page::with_capacity(bytes.len() * if options.verbose || options.code { 8 } else { 1 }),
-        values: constants::Values::new(&class.pool),
+        values: constants::Values::new(&class.pool, exact_strings),
         offsets: Vec::new(),
         faults: Vec::new(),
     };
@@ -99,7 +109,7 @@ pub fn dump(bytes: &[u8]) -> Result<String> {
 pub fn dump_with(bytes: &[u8], keep_pool: bool) -> Result<String> {
     let options =
         ListingOptions { access: Access::Private, verbose: true, without_pool: !keep_pool, ..Default::default() };
-    let Listing { text, faults, .. } = list(bytes, options, None)?;
+    let Listing { text, faults, .. } = list_with(bytes, options, None, true)?;
     // A carriage return in a name would not survive a change of line endings.
     faults.into_iter().next().map_or_else(|| Ok(text.replace('\r', "\\r")), Err)
 }

@@ -115,7 +115,14 @@ impl Damager {
             7 | 8 => lines.insert(at, self.instruction(text)),
             9 => {
                 let body = self.word("0000 0001 00 00000000 00010001 0002");
-                lines.insert(at, format!(".attribute {} {{ {} }}", self.word(ATTRIBUTES), if self.below(4) == 0 { "" } else { body }));
+                lines.insert(
+                    at,
+                    format!(
+                        ".attribute {} {{ {} }}",
+                        self.word(ATTRIBUTES),
+                        if self.below(4) == 0 { "" } else { body }
+                    ),
+                );
             }
             _ => {
                 let mut words: Vec<_> = lines[at].split(' ').filter(|word| !word.is_empty()).collect();
@@ -149,6 +156,12 @@ impl Damager {
 
     /// A push and a store, which leave the stack as it was.
     fn word_pair(&mut self) -> &'static str {
-        self.pick::<&str>(&["iconst_0 istore", "lconst_0 lstore", "aconst_null astore", "ldc \"\" astore", "dup astore"])
+        self.pick::<&str>(&[
+            "iconst_0 istore",
+            "lconst_0 lstore",
+            "aconst_null astore",
+            "ldc \"\" astore",
+            "dup astore",
+        ])
     }
 }

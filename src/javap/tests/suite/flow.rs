@@ -30,8 +30,11 @@ fn each_call_of_a_subroutine_has_its_own_exact_frame() {
     let code = "jsr sub aconst_null astore_0 jsr sub return sub: astore_1 ret 1";
     let copies = with_graph(code, |graph, code| {
         let ids = (0..graph.blocks().len() as u32).map(BlockId);
-        let subroutines = ids.filter(|&id| matches!(decode(code, graph.block(id).start), Ok((Instruction::Store(..), _))));
-        subroutines.map(|id| (graph.entry_frame(id).locals[0], graph.block(graph.return_target(id)).start)).collect::<Vec<_>>()
+        let subroutines =
+            ids.filter(|&id| matches!(decode(code, graph.block(id).start), Ok((Instruction::Store(..), _))));
+        subroutines
+            .map(|id| (graph.entry_frame(id).locals[0], graph.block(graph.return_target(id)).start))
+            .collect::<Vec<_>>()
     });
     assert_eq!(copies.unwrap(), [(Kind::Int, 3), (Kind::Reference, 8)]);
 }

@@ -22,7 +22,8 @@ fn check_against_javap(classes: &[Vec<u8>], arguments: &str, options: ListingOpt
         fs::write(folder.path().join(format!("{number}.class")), class).unwrap();
         javap.arg(format!("{number}.class"));
     }
-    let is_heading = |line: &str| ["Classfile ", "  Last modified ", "  SHA-256 "].iter().any(|start| line.starts_with(start));
+    let is_heading =
+        |line: &str| ["Classfile ", "  Last modified ", "  SHA-256 "].iter().any(|start| line.starts_with(start));
     let expected = run(&mut javap).replace("\n  Compiled from ", "\nCompiled from ");
     let mut expected = expected.split_terminator('\n').filter(|line| !is_heading(line));
     for class in classes {
@@ -90,7 +91,8 @@ fn the_fixtures_dumps_are_the_reviewed_ones() {
 
 #[test]
 fn the_fixtures_cover_every_instruction_and_attribute() {
-    const ATTRIBUTES: &str = "ConstantValue Code StackMapTable Exceptions InnerClasses EnclosingMethod Synthetic Signature
+    const ATTRIBUTES: &str =
+        "ConstantValue Code StackMapTable Exceptions InnerClasses EnclosingMethod Synthetic Signature
         SourceFile SourceDebugExtension LineNumberTable LocalVariableTable LocalVariableTypeTable Deprecated
         RuntimeVisibleAnnotations RuntimeInvisibleAnnotations RuntimeVisibleParameterAnnotations
         RuntimeInvisibleParameterAnnotations RuntimeVisibleTypeAnnotations RuntimeInvisibleTypeAnnotations
@@ -115,6 +117,14 @@ fn a_dump_does_not_depend_on_the_numbering_of_the_pool() {
     let [small, large] = [code.to_owned(), format!("{code} .pool {{ {crowd} }}")].map(|text| assemble(&text).unwrap());
     assert!(list(&large, VERBOSE, None).unwrap().text.contains("ldc_w"));
     assert_eq!(dump(&small), dump(&large));
+}
+
+#[test]
+fn a_dump_tells_strings_apart_that_javap_shows_alike() {
+    let class_with =
+        |text| assemble(&format!(".class A .field static s Ljava/lang/String; {{ .ConstantValue \"{text}\" }}"));
+    let dumps = ["a", "a ", "a  ", "a?", "a\\ud800", "a\\ud801"].map(|text| dump(&class_with(text).unwrap()).unwrap());
+    assert_eq!(HashSet::from(dumps).len(), 6);
 }
 
 #[test]

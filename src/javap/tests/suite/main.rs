@@ -44,7 +44,8 @@ fn jdk_class(name: &[u8]) -> Option<Vec<u8>> {
 
 /// Every `step`th class of the JDK, in the order of their names.
 fn jdk_classes(step: usize) -> Vec<Vec<u8>> {
-    let mut entries: Vec<_> = IMAGE.entries().filter(|entry| entry.is_class() && entry.path() != "module-info.class").collect();
+    let mut entries: Vec<_> =
+        IMAGE.entries().filter(|entry| entry.is_class() && entry.path() != "module-info.class").collect();
     entries.sort_by_cached_key(|entry| entry.path());
     entries.iter().step_by(step).map(|entry| entry.read().unwrap().into_owned()).collect()
 }

@@ -13,13 +13,15 @@ use crate::{LISTED, assemble, jdk_class};
 
 /// A fixture with some bytes overwritten, after damage that keeps its structure.
 fn damaged_class() -> impl Strategy<Value = Vec<u8>> {
-    (any::<Index>(), any::<u64>(), prop::collection::vec(any::<(Index, u8)>(), 0..4)).prop_map(|(class, seed, edits)| {
-        let mut bytes = Damager::new(seed).damage(class.get::<Vec<u8>>(&LISTED));
-        for (position, byte) in edits.into_iter().take(bytes.len()) {
-            *position.get_mut(&mut bytes) = byte;
-        }
-        bytes
-    })
+    (any::<Index>(), any::<u64>(), prop::collection::vec(any::<(Index, u8)>(), 0..4)).prop_map(
+        |(class, seed, edits)| {
+            let mut bytes = Damager::new(seed).damage(class.get::<Vec<u8>>(&LISTED));
+            for (position, byte) in edits.into_iter().take(bytes.len()) {
+                *position.get_mut(&mut bytes) = byte;
+            }
+            bytes
+        },
+    )
 }
 
 proptest! {

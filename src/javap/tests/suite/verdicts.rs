@@ -32,16 +32,19 @@ fn hotspot_verdicts(corpus: &Corpus, cases: &[(String, Vec<u8>)]) -> Vec<Verdict
     let judge = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/Judge.java");
     let options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:MetaspaceSize=128m"];
     let output = run(Command::new(JDK.tool("java")).args(options).arg(judge).stdin(file.reopen().unwrap()));
-    let verdicts: Vec<_> = output.lines().filter_map(|line| line.split_once('\t')).map(|(a, b)| (a.into(), b.into())).collect();
+    let verdicts: Vec<_> =
+        output.lines().filter_map(|line| line.split_once('\t')).map(|(a, b)| (a.into(), b.into())).collect();
     assert_eq!(verdicts.len(), cases.len());
     verdicts
 }
 
 fn our_verdict(corpus: &Corpus, name: &str, bytes: &[u8]) -> Verdict {
-    let verdict = |stage: &str, class: &str, message: String| (format!("{stage} {}", &class["java/lang/".len()..]), message);
+    let verdict =
+        |stage: &str, class: &str, message: String| (format!("{stage} {}", &class["java/lang/".len()..]), message);
     let refusal = |stage, error: VerifyError| verdict(stage, error.java_class(), error.to_string());
     let expected_name = mutf8::from_str(name);
-    let class = match parse_checked(bytes, FormatOptions { expected_name: Some(&expected_name), ..Default::default() }) {
+    let class = match parse_checked(bytes, FormatOptions { expected_name: Some(&expected_name), ..Default::default() })
+    {
         Ok(class) => class,
         Err(error) => return verdict("define", error.kind().java_class(), error.to_string()),
     };
@@ -61,7 +64,12 @@ fn our_verdict(corpus: &Corpus, name: &str, bytes: &[u8]) -> Verdict {
 fn walk_flow_graphs(class: &ClassFile<'_>) {
     for method in &class.methods {
         let Some(code) = method.code(&class.pool).unwrap() else { continue };
-        let graph = FlowGraph::build(&class.pool, method.descriptor(&class.pool).unwrap(), method.runs_without_receiver(&class.pool), &code);
+        let graph = FlowGraph::build(
+            &class.pool,
+            method.descriptor(&class.pool).unwrap(),
+            method.runs_without_receiver(&class.pool),
+            &code,
+        );
         let graph = graph.unwrap_or_else(|error| panic!("{error}\n{}", cupping_javap::disassemble(class.pool.bytes())));
         for (index, block) in graph.blocks().iter().enumerate() {
             let (mut frame, mut offset) = (graph.entry_frame(BlockId(index as u32)), block.start);
@@ -78,7 +86,8 @@ fn walk_flow_graphs(class: &ClassFile<'_>) {
 #[rstest]
 fn a_fixture_gets_the_verdict_that_it_expects(#[files("../../jdk-fixtures/verify/*.jasm")] path: PathBuf) {
     static HOTSPOT: LazyLock<HashMap<Vec<u8>, Verdict>> = LazyLock::new(|| {
-        let cases: Vec<_> = fixtures("verify", "jasm").iter().map(|path| ("Case".to_owned(), assembled_file(path))).collect();
+        let cases: Vec<_> =
+            fixtures("verify", "jasm").iter().map(|path| ("Case".to_owned(), assembled_file(path))).collect();
         let verdicts = hotspot_verdicts(&Corpus::new(), &cases);
         cases.into_iter().map(|(_, bytes)| bytes).zip(verdicts).collect()
     });
@@ -120,12 +129,15 @@ fn damaged_classes_get_hotspots_verdicts() {
 
     let is_seed = |(name, bytes): &(String, Vec<u8>)| bytes.len() < 6000 && our_verdict(&corpus, name, bytes).0 == "ok";
     let written = fixtures("verify", "jasm").into_iter().map(|path| ("Case".to_owned(), assembled_file(&path)));
-    let mut seeds: [Vec<_>; 2] = [written.filter(is_seed).collect(), corpus.clone().into_iter().filter(is_seed).collect()];
+    let mut seeds: [Vec<_>; 2] =
+        [written.filter(is_seed).collect(), corpus.clone().into_iter().filter(is_seed).collect()];
     let (mut cases, mut ours) = (Vec::new(), Vec::new());
     for number in 0..count {
         let seeds = &mut seeds[number % 2];
         let (name, original) = damager.pick(seeds).clone();
-        let original = Some(damager.change_version(&original)).filter(|bytes| our_verdict(&corpus, &name, bytes).0 == "ok").unwrap_or(original);
+        let original = Some(damager.change_version(&original))
+            .filter(|bytes| our_verdict(&corpus, &name, bytes).0 == "ok")
+            .unwrap_or(original);
         let case = (name, damager.damage(&original));
         // Classes that survive are damaged further, and so drift far from what compilers write.
         if ours.push_mut(our_verdict(&corpus, &case.0, &case.1)).0 == "ok" {
@@ -147,6 +159,9 @@ fn damaged_classes_get_hotspots_verdicts() {
     }
     println!("{} of {count} differ. HotSpot's verdicts: {spread:#?}", differences.len());
     assert!(spread.len() >= 6, "the damage reaches too few verdicts");
-    assert!(!differences.contains(&("link VerifyError".to_owned(), "ok".to_owned())), "we accept an unverifiable class");
+    assert!(
+        !differences.contains(&("link VerifyError".to_owned(), "ok".to_owned())),
+        "we accept an unverifiable class"
+    );
     assert!(differences.len() * 1000 <= count);
 }
