@@ -55,6 +55,8 @@ pub struct Generations {
     pub old_untouched: usize,
     /// The same for Eden.
     pub eden_untouched: usize,
+    /// The least and the most of the old generation that a full collection leaves free, in percent.
+    pub free_ratios: (usize, usize),
     /// The percentage of its excess that the old generation gives up at the next chance.
     shrink_percentage: usize,
 }
@@ -69,6 +71,7 @@ impl Generations {
             to: Space::default(),
             old_untouched: base,
             eden_untouched: young_base,
+            free_ratios: (options.min_heap_free_ratio, options.max_heap_free_ratio),
             shrink_percentage: 0,
         };
         spaces.divide_young(sizes.initial_young, options);
@@ -126,8 +129,8 @@ impl Generations {
         let capacity_with_free = |percentage: usize| {
             ((self.old.used() as f64 / (1.0 - percentage as f64 / 100.0)) as usize).max(sizes.initial_old)
         };
-        let least = capacity_with_free(options.min_heap_free_ratio);
-        let most = capacity_with_free(options.max_heap_free_ratio);
+        let least = capacity_with_free(self.free_ratios.0);
+        let most = capacity_with_free(self.free_ratios.1);
         let percentage = std::mem::take(&mut self.shrink_percentage);
         if capacity < least {
             if least - capacity >= MIN_OLD_CHANGE {
@@ -135,7 +138,7 @@ impl Generations {
             }
             return;
         }
-        let mut excess = if options.max_heap_free_ratio < 100 { capacity.saturating_sub(most) } else { 0 };
+        let mut excess = if self.free_ratios.1 < 100 { capacity.saturating_sub(most) } else { 0 };
         if excess > 0 && options.shrink_heap_in_steps {
             excess = excess / 100 * percentage;
             self.shrink_percentage = (percentage * 4).clamp(10, 100);

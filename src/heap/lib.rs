@@ -35,7 +35,7 @@ pub use cards::{CARD_SHIFT, DIRTY_CARD};
 pub use fields::{FieldSpec, Packed, pack_instance_fields, pack_static_fields};
 pub use object::{FieldOffsets, HEAP_HEADER_BITS, Layout, ObjectRef, Shape, ShapeKind};
 pub use policy::{ALLOCATION_FAILURE, Exhausted};
-pub use report::{CollectionKind, CollectorUsage, PoolUsage, Report, SpaceUsage, Spaces, Tenuring, Usage};
+pub use report::{CollectionKind, CollectorUsage, CpuTimes, PoolUsage, Report, SpaceUsage, Spaces, Tenuring, Usage};
 pub use sizing::{HeapError, HeapOptions, HeapSizes};
 
 use allocation::Eden;
@@ -151,6 +151,11 @@ impl Heap {
 
     pub fn sizes(&self) -> &HeapSizes {
         &self.sizes
+    }
+
+    /// Changes `MinHeapFreeRatio` and `MaxHeapFreeRatio`, from the next full collection on.
+    pub fn set_free_ratios(&self, least: usize, most: usize) {
+        self.lock().spaces.free_ratios = (least, most);
     }
 
     /// How many collections, young and full, have finished.

@@ -7,7 +7,7 @@ use crate::generations::Space;
 use crate::memory::Memory;
 use crate::references::SoftPolicy;
 use crate::young::MAX_AGE;
-use crate::{CollectionKind, Heap, HeapOptions, ObjectRef, Report, Runtime, Spaces, State, Tenuring, Tlab};
+use crate::{CollectionKind, CpuTimes, Heap, HeapOptions, ObjectRef, Report, Runtime, Spaces, State, Tenuring, Tlab};
 use crate::{compact, mark, young};
 
 /// The cause of the collections that [`Heap::collect_and_allocate`] runs.
@@ -196,6 +196,7 @@ impl<'a> Pause<'a> {
         if heap.options.stress {
             heap.verify_state(self.memory, state, kind == CollectionKind::Full, self.runtime);
         }
+        let cpu = heap.options.measure_cpu.then(CpuTimes::now);
         let mut report = Report::begin(heap.collections(), kind, self.cause, &state.spaces);
         let spaces_before = state.spaces.in_address_order();
         state.spaces.note_touched();
@@ -213,6 +214,7 @@ impl<'a> Pause<'a> {
             state.spaces.eden.used() != 0 && (kind == CollectionKind::Young || !state.young_collection_is_safe());
         report.after = Spaces::of(&state.spaces);
         report.duration = report.started.elapsed();
+        report.cpu = cpu.map(CpuTimes::elapsed);
         state.history.used_after_collection = report.after.used();
         self.watch_overhead(state, &report);
         state.statistics.record(&report);

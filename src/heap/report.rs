@@ -24,6 +24,8 @@ pub struct Report {
     pub duration: Duration,
     /// The part of a full collection that went on marking.
     pub marking: Duration,
+    /// Present if the options ask for it.
+    pub cpu: Option<CpuTimes>,
     pub before: Spaces,
     pub after: Spaces,
     /// Present after a young collection that emptied Eden.
@@ -31,6 +33,12 @@ pub struct Report {
     /// A full collection follows at once, and until then the heap must not be walked.
     pub promotion_failed: bool,
     pub cleared_soft_references: bool,
+}
+
+#[derive(Copy, Clone, Debug)]
+pub struct CpuTimes {
+    pub user: Duration,
+    pub system: Duration,
 }
 
 #[derive(Copy, Clone, Debug)]
@@ -68,9 +76,6 @@ pub struct PoolUsage {
     pub used: usize,
     pub committed: usize,
     pub max: usize,
-    pub peak: SpaceUsage,
-    /// After the last collection that managed the pool; all zero before the first.
-    pub after_collection: SpaceUsage,
     /// The committed addresses.
     pub range: Range<usize>,
 }
@@ -92,21 +97,17 @@ pub struct Usage {
     pub tenuring_threshold: usize,
 }
 
-/// The arrays hold Eden, the survivor space and the old generation.
 pub struct Statistics {
+    /// Eden, the survivor space and the old generation.
     initial: [SpaceUsage; 3],
-    peaks: [SpaceUsage; 3],
-    after_collection: [SpaceUsage; 3],
     young: CollectorUsage,
     full: CollectorUsage,
 }
 
 impl Heap {
     pub fn usage(&self) -> Usage {
-        let mut state = self.lock();
-        let spaces = Spaces::of(&state.spaces);
-        let statistics = &mut state.statistics;
-        statistics.note_peaks(&spaces);
+        let state = self.lock();
+        let (spaces, statistics) = (Spaces::of(&state.spaces), &state.statistics);
         let max_survivor = self.options.survivor_size(self.sizes.max_young);
         let limits =
             [self.sizes.max_young - 2 * max_survivor, max_survivor, self.sizes.max_heap - self.sizes.max_young];
@@ -117,20 +118,12 @@ impl Heap {
                 used,
                 committed,
                 max: limits[pool].max(committed),
-                peak: statistics.peaks[pool],
-                after_collection: statistics.after_collection[pool],
                 range: bottom..bottom + committed,
             }
         });
         let (young_collections, full_collections) = (statistics.young, statistics.full);
         let tenuring_threshold = state.history.tenuring_threshold;
         Usage { eden, survivor, old, spaces, young_collections, full_collections, tenuring_threshold }
-    }
-
-    /// Restarts a pool's peak from its present usage. Pools 0, 1 and 2 are Eden, survivor and old.
-    pub fn reset_peak(&self, pool: usize) {
-        let mut state = self.lock();
-        state.statistics.peaks[pool] = Spaces::of(&state.spaces).pools()[pool];
     }
 
     /// `Runtime.totalMemory()`.
@@ -159,12 +152,32 @@ impl Report {
             started: Instant::now(),
             duration: Duration::ZERO,
             marking: Duration::ZERO,
+            cpu: None,
             before: Spaces::of(spaces),
             after: Spaces::default(),
             tenuring: None,
             promotion_failed: false,
             cleared_soft_references: false,
         }
+    }
+}
+
+impl CpuTimes {
+    /// What the process has used so far.
+    pub(crate) fn now() -> CpuTimes {
+        // SAFETY: the structure is plain data, which the call fills in.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+            usage
+        };
+        let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        CpuTimes { user: duration(usage.ru_utime), system: duration(usage.ru_stime) }
+    }
+
+    pub(crate) fn elapsed(self) -> CpuTimes {
+        let now = CpuTimes::now();
+        CpuTimes { user: now.user.saturating_sub(self.user), system: now.system.saturating_sub(self.system) }
     }
 }
 
@@ -192,24 +205,12 @@ impl Statistics {
     pub fn new(spaces: &Generations) -> Statistics {
         let initial = Spaces::of(spaces).pools();
         let none = CollectorUsage::default();
-        Statistics { initial, peaks: initial, after_collection: Default::default(), young: none, full: none }
+        Statistics { initial, young: none, full: none }
     }
 
     pub fn record(&mut self, report: &Report) {
-        self.note_peaks(&report.before);
-        self.note_peaks(&report.after);
-        let (collector, pools) = match report.kind {
-            CollectionKind::Young => (&mut self.young, ..2),
-            CollectionKind::Full => (&mut self.full, ..3),
-        };
+        let collector = if report.kind == CollectionKind::Young { &mut self.young } else { &mut self.full };
         collector.count += 1;
         collector.time += report.duration;
-        self.after_collection[pools].copy_from_slice(&report.after.pools()[pools]);
-    }
-
-    fn note_peaks(&mut self, spaces: &Spaces) {
-        for (peak, now) in self.peaks.iter_mut().zip(spaces.pools()) {
-            *peak = SpaceUsage { used: peak.used.max(now.used), committed: peak.committed.max(now.committed), ..now };
-        }
     }
 }

@@ -45,6 +45,8 @@ pub struct HeapOptions {
     pub gc_heap_free_limit: usize,
     pub use_tlab: bool,
     pub layout: Layout,
+    /// Adds processor times to the reports.
+    pub measure_cpu: bool,
     /// Hands out no buffers, verifies the heap in each collection, and poisons what a collection vacates.
     pub stress: bool,
 }
@@ -74,6 +76,7 @@ impl Default for HeapOptions {
             gc_heap_free_limit: 2,
             use_tlab: true,
             layout: Layout::default(),
+            measure_cpu: false,
             stress: false,
         }
     }

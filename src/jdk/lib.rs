@@ -8,10 +8,13 @@
 #[macro_use]
 mod abi;
 mod binding;
+mod diagnostics;
 mod jni;
 mod jvm;
 mod launcher;
 mod leaves;
+mod logging;
+mod management;
 mod natives;
 mod null_message;
 mod reflect;
@@ -22,7 +25,7 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use cupping_classpath::Jdk;
-use cupping_heap::Report;
+use cupping_heap::{CollectionKind, Report};
 use cupping_options::Options;
 use cupping_vm::{Class, Hooks, JResult, LeafFunction, Method, NativeFunction, Thread};
 
@@ -43,6 +46,7 @@ fn launch() -> &'static Launch {
 
 /// Ends the process, without running shutdown hooks.
 fn halt(status: i32) -> ! {
+    diagnostics::at_exit();
     std::process::exit(status)
 }
 
@@ -61,11 +65,26 @@ impl Hooks for JdkHooks {
         leaves::find(method)
     }
 
-    fn class_loaded(&self, _class: &'static Class, _source: &str) {}
+    fn class_loaded(&self, class: &'static Class, source: &str) {
+        logging::class_loaded(class, source);
+    }
 
-    fn class_unloaded(&self, _class: &'static Class) {}
+    fn class_unloaded(&self, class: &'static Class) {
+        logging::class_unloaded(class);
+    }
 
-    fn collected(&self, _report: &Report) {}
+    fn collected(&self, report: &Report) {
+        use diagnostics::out_of_memory::decline_heap_dump;
+        let collection = diagnostics::pools::Collection::record(report);
+        logging::gc::log_collection(report, &collection);
+        management::after_collection(&collection);
+        if report.kind == CollectionKind::Full {
+            decline_heap_dump("HeapDumpBeforeFullGC", |flags| flags.heap_dump_before_full_gc);
+            decline_heap_dump("HeapDumpAfterFullGC", |flags| flags.heap_dump_after_full_gc);
+        }
+    }
 
-    fn out_of_memory(&self, _t: &Thread, _message: &str) {}
+    fn out_of_memory(&self, t: &Thread, message: &str) {
+        diagnostics::out_of_memory::report(t, message);
+    }
 }

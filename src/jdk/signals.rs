@@ -57,6 +57,7 @@ pub fn start(t: &Thread) -> JResult<()> {
     }
     let pipe = std::io::pipe().map_err(|error| t.throw(&cupping_vm::known::INTERNAL_ERROR, error))?;
     PIPE.get_or_init(|| pipe);
+    swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
     crate::startup::start_service_thread(t, "Signal Dispatcher", dispatch)
 }
 
@@ -65,7 +66,9 @@ fn dispatch(t: &Thread, _: Handle) -> JResult<()> {
     let mut signal = [0];
     while t.blocking(|| (&*reader).read_exact(&mut signal)).is_ok() {
         t.scope(|| {
-            if DISPATCH.call(t, &[i32::from(signal[0]).into()]).is_err() {
+            if c_int::from(signal[0]) == libc::SIGQUIT {
+                crate::diagnostics::print_state(t);
+            } else if DISPATCH.call(t, &[i32::from(signal[0]).into()]).is_err() {
                 let class = t.take_exception().map(|exception| exception.class().to_string()).unwrap_or_default();
                 eprintln!("cupping: {class} occurred while dispatching signal {}", signal[0]);
             }

@@ -52,6 +52,8 @@ static MAIN_GROUP: OnceLock<Handle> = OnceLock::new();
 pub fn create_vm() -> Result<&'static Thread, LaunchError> {
     let Launch { jdk, options, .. } = launch();
     let flags = &options.flags;
+    crate::logging::open()?;
+    crate::diagnostics::at_start();
     let heap = Heap::new(&options.heap_options()).map_err(LaunchError::during_initialization)?;
     let appended = &options.boot_class_path_append;
     let boot_path = BootPath {
@@ -166,6 +168,10 @@ pub fn start_service_thread(t: &Thread, name: &str, body: fn(&Thread, Handle) ->
     t.start(thread, body)
 }
 
+pub fn vm_info() -> &'static str {
+    "interpreted mode"
+}
+
 /// The properties that the VM sets, then the command line's, which override them.
 pub fn system_properties() -> Vec<(String, String)> {
     let Launch { jdk, options, .. } = launch();
@@ -183,7 +189,7 @@ pub fn system_properties() -> Vec<(String, String)> {
         ("java.vm.name", VM_NAME.to_owned()),
         ("java.vm.vendor", "cupping".to_owned()),
         ("java.vm.version", jdk.runtime_version().to_owned()),
-        ("java.vm.info", "interpreted mode".to_owned()),
+        ("java.vm.info", vm_info().to_owned()),
         ("java.vm.compressedOopsMode", "Zero based".to_owned()),
         ("jdk.debug", "release".to_owned()),
         ("sun.boot.library.path", format!("{home}/lib")),

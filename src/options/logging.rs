@@ -154,8 +154,10 @@ impl Logging {
         Ok(())
     }
 
-    pub(crate) fn select(&mut self, target: LogTarget, tags: &[&'static str], wildcard: bool, level: Level) {
-        self.output(target).selections.push(Selection { tags: tags.to_vec(), wildcard, level });
+    pub fn select(&mut self, target: LogTarget, tags: &[&'static str], wildcard: bool, level: Level) {
+        let selections = &mut self.output(target).selections;
+        selections.retain(|earlier| earlier.tags != tags || earlier.wildcard != wildcard);
+        selections.push(Selection { tags: tags.to_vec(), wildcard, level });
     }
 
     pub(crate) fn output(&mut self, target: LogTarget) -> &mut LogOutput {

@@ -39,6 +39,7 @@ impl Options {
             gc_heap_free_limit: flags.gc_heap_free_limit as usize,
             use_tlab: flags.use_tlab,
             layout: Layout::new(flags.use_compressed_class_pointers),
+            measure_cpu: self.logging.enabled(&["gc", "cpu"], Level::Info),
             stress: flags.gc_stress_interval != 0,
         }
     }

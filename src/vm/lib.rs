@@ -26,7 +26,7 @@ pub use loading::boot_path::BootPath;
 pub use loading::define::{Definition, Hidden};
 pub use loading::polymorphic::polymorphic_declaration;
 pub use loading::resolve::{CallTarget, MemberQuery};
-pub use metadata::arena::Area;
+pub use metadata::arena::{Area, Extent};
 pub use metadata::class::{Class, ClassKind};
 pub use metadata::loader::{Loader, LoaderKind};
 pub use metadata::low::{AtomicLow, Low};
@@ -42,7 +42,7 @@ pub use runtime::object::{Object, Offset, Primitive};
 pub use runtime::safepoint::Stopped;
 pub use runtime::string_table::StringTable;
 pub use runtime::thread::Thread;
-pub use runtime::thread_state::Status;
+pub use runtime::thread_state::{Status, WaitCounter};
 pub use runtime::threads::{MIN_STACK_SIZE, Threads, spawn_os_thread};
 
 use metadata::holder::Holders;

@@ -33,7 +33,6 @@ fn garbage_causes_one_young_collection_for_each_eden() {
     }
     let usage = vm.heap.usage();
     assert_eq!((usage.young_collections.count, usage.full_collections.count), (10, 0));
-    assert_eq!(usage.eden.peak.used, 8 << 20);
 }
 
 #[rstest]

@@ -100,7 +100,7 @@ jvm_functions! {
     }
 
     fn JVM_GetExtendedNPEMessage(t, exception: Handle) -> Ref {
-        let wanted = launch().options.flags.show_code_details_in_exception_messages;
+        let wanted = crate::diagnostics::flags::read(|flags| flags.show_code_details_in_exception_messages);
         let top = backtrace::entries(exception.object()).into_iter().next().filter(|top| wanted && !top.under_hidden_frame);
         top.and_then(|top| crate::null_message::describe(top.method, top.bci?.into())).map(|text| t.new_string(&text)).transpose()
     }

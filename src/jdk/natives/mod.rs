@@ -50,7 +50,7 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
         b"jdk/internal/misc/ScopedMemoryAccess" => &[unsafe_access::SCOPED, NOTHING_TO_REGISTER],
         b"jdk/internal/perf/Perf" => &[perf::NATIVES, NOTHING_TO_REGISTER],
         b"jdk/internal/vm/vector/VectorSupport" => &[VECTOR_SUPPORT],
-        _ => return Ok(None),
+        name => &[crate::management::natives_of(name).unwrap_or_default()],
     };
     Ok(tables.iter().copied().flatten().find(|(name, _)| name.as_bytes() == method.name).map(|&(_, function)| function))
 }

@@ -24,20 +24,51 @@ pub enum Area {
     Code,
 }
 
+/// An amount of memory: what is in use, within what has been set aside.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub used: usize,
+    pub committed: usize,
+}
+
+impl std::ops::Add for Extent {
+    type Output = Extent;
+
+    fn add(self, other: Extent) -> Extent {
+        Extent { used: self.used + other.used, committed: self.committed + other.committed }
+    }
+}
+
+impl std::ops::Sub for Extent {
+    type Output = Extent;
+
+    fn sub(self, other: Extent) -> Extent {
+        Extent { used: self.used - other.used, committed: self.committed - other.committed }
+    }
+}
+
 struct Counters {
     used: AtomicUsize,
     committed: AtomicUsize,
+    unloaded: Mutex<Extent>,
 }
 
-static COUNTERS: [Counters; 3] = [const { Counters { used: AtomicUsize::new(0), committed: AtomicUsize::new(0) } }; 3];
+static COUNTERS: [Counters; 3] = [const {
+    let unloaded = Mutex::new(Extent { used: 0, committed: 0 });
+    Counters { used: AtomicUsize::new(0), committed: AtomicUsize::new(0), unloaded }
+}; 3];
 
 impl Area {
-    pub fn used(self) -> usize {
-        COUNTERS[self as usize].used.load(Relaxed)
+    pub const ALL: [Area; 3] = [Area::Class, Area::NonClass, Area::Code];
+
+    pub fn extent(self) -> Extent {
+        let counters = &COUNTERS[self as usize];
+        Extent { used: counters.used.load(Relaxed), committed: counters.committed.load(Relaxed) }
     }
 
-    pub fn committed(self) -> usize {
-        COUNTERS[self as usize].committed.load(Relaxed)
+    /// What class unloading has freed since the last call.
+    pub fn take_unloaded(self) -> Extent {
+        std::mem::take(&mut COUNTERS[self as usize].unloaded.lock())
     }
 }
 
@@ -80,6 +111,16 @@ impl Arena {
         chunk as *mut u8
     }
 
+    /// Takes a dead arena out of the figures. The collector reads its classes for a little longer.
+    pub(crate) fn write_off(&self) {
+        let (chunks, counters) = (self.chunks.lock(), &COUNTERS[self.area as usize]);
+        let extent = Extent { used: chunks.used, committed: chunks.all.iter().map(|&(_, size)| size as usize).sum() };
+        counters.used.fetch_sub(extent.used, Relaxed);
+        counters.committed.fetch_sub(extent.committed, Relaxed);
+        let unloaded = &mut *counters.unloaded.lock();
+        *unloaded = *unloaded + extent;
+    }
+
     pub(crate) fn place<T>(&self, value: T) -> &'static T {
         &self.collect(std::iter::once(value))[0]
     }
@@ -113,11 +154,7 @@ impl Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        let chunks = self.chunks.get_mut();
-        let counters = &COUNTERS[self.area as usize];
-        counters.used.fetch_sub(chunks.used, Relaxed);
-        for &(chunk, size) in &chunks.all {
-            counters.committed.fetch_sub(size as usize, Relaxed);
+        for &(chunk, size) in &self.chunks.get_mut().all {
             // SAFETY: an arena is dropped only once the collector has found its classes unreachable.
             unsafe { vm().low_memory.give_back(chunk as usize, size as usize) };
         }

@@ -80,6 +80,7 @@ impl Holders {
     pub(crate) fn remove_dead(&self, is_live: impl Fn(&Holder) -> bool) -> Vec<Box<Holder>> {
         let Table { holders, free_ids } = &mut *self.table.write();
         let dead: Vec<_> = holders.iter_mut().filter_map(|place| place.take_if(|holder| !is_live(holder))).collect();
+        dead.iter().flat_map(|it| [&it.class_space, &it.arena, &it.code_space]).for_each(Arena::write_off);
         free_ids.extend(dead.iter().map(|holder| holder.id));
         self.young_roots.lock().retain(|&(id, _)| holders[id as usize - 1].is_some());
         dead

@@ -38,6 +38,10 @@ impl LowMemory {
         Ok(LowMemory(Mutex::new(Blocks { next: START, end, free: Default::default() })))
     }
 
+    pub(crate) fn range(&self) -> std::ops::Range<usize> {
+        START..self.0.lock().end
+    }
+
     pub(crate) fn take(&self, size: usize) -> usize {
         debug_assert!(size.is_power_of_two());
         let mut blocks = self.0.lock();

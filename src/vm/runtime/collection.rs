@@ -94,6 +94,12 @@ impl Stopped {
         unsafe { vm().heap.for_each_object(|object| visit(Object(object))) };
     }
 
+    /// A full collection that leaves no dead object behind, and keeps soft references.
+    pub fn collect_fully(&self, cause: &'static str) {
+        // SAFETY: the world is stopped, and `collect` retires the buffers.
+        self.collect(|pause| unsafe { vm().heap.collect_full(cause, false, pause) });
+    }
+
     fn retire_buffers(&self) {
         self.threads.iter().for_each(|thread| vm().heap.retire(thread.tlab()));
     }

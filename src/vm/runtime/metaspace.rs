@@ -24,15 +24,25 @@ impl HighWaterMark {
 }
 
 fn committed() -> usize {
-    Area::Class.committed() + Area::NonClass.committed()
+    (Area::Class.extent() + Area::NonClass.extent()).committed
 }
 
 impl Vm {
+    /// The committed size past which loading a class brings on a full collection.
+    pub fn metaspace_threshold(&self) -> usize {
+        self.metaspace.0.load(Relaxed)
+    }
+
+    /// The addresses that are reserved for metadata.
+    pub fn metadata_range(&self) -> std::ops::Range<usize> {
+        self.low_memory.range()
+    }
+
     /// Collects or throws if a class with a file of this size would not fit.
     pub(crate) fn make_room_for_class(&self, t: &Thread, file_size: usize) -> JResult<()> {
         let limits = &self.settings.metaspace;
         let exceeded = || {
-            let class_space_full = |limit| Area::Class.committed() + size_of::<crate::Class>() > limit;
+            let class_space_full = |limit| Area::Class.extent().committed + size_of::<crate::Class>() > limit;
             let full = limits.max.is_some_and(|max| committed() + file_size > max).then_some(METASPACE);
             full.or(limits.class_space.is_some_and(class_space_full).then_some(CLASS_SPACE))
         };

@@ -39,14 +39,14 @@ impl StringTable {
         StringTable { hasher: Default::default(), chains: RwLock::new(chains) }
     }
 
-    /// The strings in each bucket, until the next safepoint.
-    pub fn buckets(&self) -> Vec<Vec<Object>> {
+    pub const BUCKET_BYTES: usize = size_of::<u32>();
+    pub const ENTRY_BYTES: usize = size_of::<Entry>();
+
+    /// Visits every string, and returns the length of each bucket's chain. `visit` must not reach a safepoint.
+    pub fn inspect(&self, mut visit: impl FnMut(Object)) -> Vec<usize> {
         let chains = self.chains.read();
-        chains
-            .buckets
-            .iter()
-            .map(|&first| chains.chain(first).filter_map(|it| it.string.map(Object)).collect())
-            .collect()
+        let strings = |&first: &u32| chains.chain(first).filter_map(|entry| entry.string.map(Object));
+        chains.buckets.iter().map(|first| strings(first).map(&mut visit).count()).collect()
     }
 
     fn hash(&self, text: Text) -> u32 {

@@ -1,7 +1,9 @@
 //! What a thread is doing, as `Thread.getState`, thread dumps and the management beans report it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::{Object, Slot, Thread, known};
 
@@ -18,26 +20,71 @@ pub enum Status {
     Blocked = 0x401,
 }
 
+impl Status {
+    /// The status of a `java.lang.Thread` that is alive.
+    pub fn of(java_thread: Object) -> Status {
+        use Status::*;
+        let bits: i32 = java_thread.get(&known::THREAD_STATUS);
+        let all = [Terminated, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked];
+        all.into_iter().find(|&status| status as i32 == bits).unwrap_or(Runnable)
+    }
+
+    pub fn is_parked(self) -> bool {
+        matches!(self, Status::Parked | Status::TimedParked)
+    }
+}
+
 #[derive(Default)]
 pub struct Waits {
     /// The object whose monitor the thread is waiting on or trying to enter.
     pub monitor: Slot,
     pub blocked: WaitCounter,
     pub waited: WaitCounter,
+    started: Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
-pub struct WaitCounter {
-    pub count: AtomicU64,
-    pub nanos: AtomicU64,
+pub struct WaitCounter(Mutex<Tally>);
+
+#[derive(Default)]
+struct Tally {
+    count: u64,
+    time: Duration,
+    waiting_since: Option<Instant>,
 }
 
 impl Waits {
     pub(crate) fn reset(&self) {
-        for counter in [&self.blocked, &self.waited] {
-            counter.count.store(0, Relaxed);
-            counter.nanos.store(0, Relaxed);
-        }
+        *self.blocked.0.lock() = Tally::default();
+        *self.waited.0.lock() = Tally::default();
+        *self.started.lock() = Some(Instant::now());
+    }
+}
+
+impl WaitCounter {
+    pub fn count(&self) -> u64 {
+        self.0.lock().count
+    }
+
+    /// Includes a wait that is going on.
+    pub fn time(&self) -> Duration {
+        let tally = self.0.lock();
+        tally.time + tally.waiting_since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    pub fn reset_time(&self) {
+        let mut tally = self.0.lock();
+        (tally.time, tally.waiting_since) = (Duration::ZERO, tally.waiting_since.map(|_| Instant::now()));
+    }
+
+    fn begin(&self) {
+        let mut tally = self.0.lock();
+        (tally.count, tally.waiting_since) = (tally.count + 1, Some(Instant::now()));
+    }
+
+    fn end(&self) {
+        let tally = &mut *self.0.lock();
+        tally.time += tally.waiting_since.take().map_or(Duration::ZERO, |since| since.elapsed());
     }
 }
 
@@ -51,15 +98,19 @@ impl Thread {
     /// Shows the thread as `status`, on `monitor` if any, while `wait` runs.
     pub(crate) fn with_status<R>(&self, status: Status, monitor: Option<Object>, wait: impl FnOnce() -> R) -> R {
         let counter = if status == Status::Blocked { &self.waits.blocked } else { &self.waits.waited };
-        counter.count.fetch_add(1, Relaxed);
+        counter.begin();
         self.waits.monitor.set(monitor);
         self.set_status(status);
-        let start = Instant::now();
         let result = wait();
-        counter.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        counter.end();
         self.set_status(Status::Runnable);
         self.waits.monitor.set(None);
         result
+    }
+
+    /// How long ago the thread started.
+    pub fn age(&self) -> Duration {
+        self.waits.started.lock().map_or(Duration::ZERO, |started| started.elapsed())
     }
 
     pub fn is_daemon(&self) -> bool {

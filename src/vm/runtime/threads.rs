@@ -39,6 +39,12 @@ impl Threads {
         self.list.lock().started
     }
 
+    /// What all threads, ended ones too, have allocated in the heap. The world is stopped.
+    pub fn allocated_bytes(&self) -> u64 {
+        let list = self.list.lock();
+        list.live.iter().chain(&list.spare).map(|thread| thread.tlab().allocated_bytes()).sum()
+    }
+
     pub fn peak(&self) -> usize {
         self.list.lock().peak
     }

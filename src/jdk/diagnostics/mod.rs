@@ -1,0 +1,53 @@
+//! The VM's state as figures and as text, for the management beans, the logs, signals and tools.
+
+pub mod commands;
+pub mod flags;
+pub mod heap_text;
+pub mod out_of_memory;
+pub mod pools;
+pub mod thread_dump;
+pub mod threads;
+
+use std::io::Write;
+
+use cupping_options::Level;
+use cupping_vm::Thread;
+
+use crate::{launch, logging};
+
+/// Writes to standard output. A closed stream is no reason to stop the VM.
+pub fn print(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+}
+
+/// What the flags ask to be printed before the first class is loaded.
+pub fn at_start() {
+    let flags = &launch().options.flags;
+    if flags.print_command_line_flags {
+        print(&(flags.command_line() + "\n"));
+    }
+    if flags.print_flags_final {
+        print(&flags.listing());
+    }
+    logging::gc::log_set_up();
+}
+
+/// What the flags ask to be printed as the process ends.
+pub fn at_exit() {
+    let Some(t) = Thread::current() else { return };
+    logging::log(&["gc", "heap", "exit"], Level::Info, || format!("Heap\n{}", heap_text::heap_info()));
+    if launch().options.flags.print_string_table_statistics {
+        t.become_running();
+        print(&heap_text::string_table());
+    }
+}
+
+/// The answer to SIGQUIT.
+pub fn print_state(t: &Thread) {
+    let (locks, histogram) = flags::read(|flags| (flags.print_concurrent_locks, flags.print_class_histogram));
+    print(&format!("{}Heap\n{}\n", thread_dump::dump(t, locks, false), heap_text::heap_info()));
+    if histogram {
+        print(&heap_text::class_histogram(t, false));
+    }
+}

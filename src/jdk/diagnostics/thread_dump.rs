@@ -1,0 +1,126 @@
+//! The thread dump, in the format of `jstack`.
+
+use cupping_classfile::mutf8;
+use cupping_vm::{Class, Handle, Status, Thread, TraceEntry, known};
+
+use super::heap_text::module_label;
+use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
+use crate::startup::{THREAD_PRIORITY, VM_NAME, vm_info};
+
+/// `with_locks` adds the `java.util.concurrent` locks, and `extended` the bytes that each thread has allocated.
+pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {
+    let now = chrono::Local::now().format("%F %T");
+    let version = crate::launch().jdk.runtime_version();
+    let mut text = format!("{now}\nFull thread dump {VM_NAME} ({version} {}):\n\n", vm_info());
+    t.scope(|| {
+        t.stop_the_world(|stopped| {
+            let mut threads = ThreadSnapshot::take_all(t, stopped, usize::MAX);
+            if with_locks {
+                ThreadSnapshot::add_synchronizers(t, stopped, threads.iter_mut());
+            }
+            for thread in &threads {
+                text += &format!("{}{}\n", heading(thread, extended), stack(thread));
+                if with_locks {
+                    let owned: String = thread.synchronizers.iter().map(|&it| format!("\t- {}\n", lock(it))).collect();
+                    let owned = if owned.is_empty() { "\t- None\n" } else { &owned };
+                    text += &format!("   Locked ownable synchronizers:\n{owned}\n");
+                }
+            }
+            text + &deadlock_report(&threads)
+        })
+    })
+}
+
+fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
+    let ThreadSnapshot { thread, object, status, .. } = snapshot;
+    let (activity, state) = match status {
+        Status::Terminated => ("zombie", "TERMINATED"),
+        Status::Runnable => ("runnable", "RUNNABLE"),
+        Status::Sleeping => ("waiting on condition", "TIMED_WAITING (sleeping)"),
+        Status::Waiting => ("in Object.wait()", "WAITING (on object monitor)"),
+        Status::TimedWaiting => ("in Object.wait()", "TIMED_WAITING (on object monitor)"),
+        Status::Parked => ("waiting on condition", "WAITING (parking)"),
+        Status::TimedParked => ("waiting on condition", "TIMED_WAITING (parking)"),
+        Status::Blocked => ("waiting for monitor entry", "BLOCKED (on object monitor)"),
+    };
+    format!(
+        "\"{}\" #{} {}prio={} os_prio=0 cpu={:.2}ms elapsed={:.2}s {}tid={:#018x} nid={:#x} {activity}  [{:#018x}]\n   \
+         java.lang.Thread.State: {state}\n",
+        snapshot.name(),
+        id_of(object.object()),
+        if thread.is_daemon() { "daemon " } else { "" },
+        object.get::<i32>(&THREAD_PRIORITY),
+        cpu_time(thread, false).unwrap_or_default().as_secs_f64() * 1000.0,
+        thread.age().as_secs_f64(),
+        if extended { format!("allocated={}B ", thread.allocated_bytes()) } else { String::new() },
+        std::ptr::from_ref(*thread) as usize,
+        thread.os_id(),
+        thread.frames().next().map_or(0, |frame| frame.id() & !0xfff),
+    )
+}
+
+fn lock(object: Handle) -> String {
+    let (address, class) = (object.object().address(), object.class());
+    match class == known::CLASS.loaded() {
+        true => format!("<{address:#018x}> (a {class} for {})", Class::of_mirror(object.object())),
+        false => format!("<{address:#018x}> (a {class})"),
+    }
+}
+
+fn frame_line(&TraceEntry { method, bci, .. }: &TraceEntry) -> String {
+    let class = method.class();
+    let place = match (class.source_file().map(mutf8::lossy), bci.and_then(|bci| method.line_number(bci))) {
+        _ if method.is_native() => "Native Method".to_owned(),
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        (Some(file), None) => file.to_string(),
+        (None, _) => "Unknown Source".to_owned(),
+    };
+    let module = module_label(class.module()).map(|label| label + "/").unwrap_or_default();
+    format!("\tat {class}.{}({module}{place})\n", mutf8::lossy(method.name))
+}
+
+fn stack(thread: &ThreadSnapshot) -> String {
+    let mut text = String::new();
+    let mut monitors = thread.monitors.iter().filter_map(|&(object, depth)| Some((object, depth?))).peekable();
+    for (depth, frame) in thread.frames.iter().enumerate() {
+        text += &frame_line(frame);
+        if let Some(blocker) = thread.blocker.filter(|_| depth == 0) {
+            let verb = match thread.status {
+                Status::Parked | Status::TimedParked => "parking to wait for ",
+                Status::Blocked if frame.method.is_native() => "waiting to re-lock in wait()",
+                Status::Blocked => "waiting to lock",
+                _ => "waiting on",
+            };
+            text += &format!("\t- {verb} {}\n", lock(blocker));
+        }
+        while let Some((object, _)) = monitors.next_if(|&(_, locked_at)| locked_at == depth) {
+            text += &format!("\t- locked {}\n", lock(object));
+        }
+    }
+    text
+}
+
+fn deadlock_report(threads: &[ThreadSnapshot]) -> String {
+    let cycles = deadlocks(threads, true);
+    let mut text = String::new();
+    for cycle in &cycles {
+        text += &format!("\nFound one Java-level deadlock:\n{}\n", "=".repeat(29));
+        let members = || cycle.iter().map(|&index| &threads[index]);
+        for (thread, holder) in members().zip(members().cycle().skip(1)) {
+            let Some(blocker) = thread.blocker else { continue };
+            let (address, class) = (format!("{:#018x}", blocker.object().address()), blocker.class());
+            let wait = match thread.status.is_parked() {
+                true => format!("waiting for ownable synchronizer {address}, (a {class})"),
+                false => format!("waiting to lock monitor {address} (object {address}, a {class})"),
+            };
+            text += &format!("\"{}\":\n  {wait},\n  which is held by \"{}\"\n\n", thread.name(), holder.name());
+        }
+        text += &format!("Java stack information for the threads listed above:\n{}\n", "=".repeat(51));
+        text.extend(members().map(|thread| format!("\"{}\":\n{}", thread.name(), stack(thread))));
+    }
+    match cycles.len() {
+        0 => text,
+        1 => text + "\nFound 1 deadlock.\n\n",
+        count => format!("{text}\nFound {count} deadlocks.\n\n"),
+    }
+}
