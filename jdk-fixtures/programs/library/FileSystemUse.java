@@ -27,7 +27,8 @@ import java.util.stream.Stream;
 
 public class FileSystemUse {
     public static void main(String[] args) throws Exception {
-        Path root = Files.createDirectories(Path.of("work", "with space")).getParent();
+        Path root = Path.of("work");
+        Files.createDirectories(root.resolve("with space"));
         Path notes = Files.writeString(root.resolve("notes.txt"), "one\r\ncaf\u00e9\n");
         Files.write(notes, List.of("three"), StandardOpenOption.APPEND);
         show("read", Files.size(notes), Files.readAllLines(notes).stream().map(String::length).toList());
