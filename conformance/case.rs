@@ -47,14 +47,15 @@ impl Case {
 }
 
 impl Class {
-    pub(crate) fn write_under(&self, root: &Path) -> Result<()> {
+    /// Writes the class where a class path folder would have it.
+    pub fn write_under(&self, root: &Path) -> Result<()> {
         let path = root.join(self.name.replace('.', "/") + ".class");
         fs::create_dir_all(path.parent().unwrap_or(root)).at(root)?;
         fs::write(&path, &self.bytes).at(&path)
     }
 
     /// Every class under a class path folder, in the order of their names.
-    pub(crate) fn read_under(root: &Path) -> Result<Vec<Class>> {
+    pub fn read_under(root: &Path) -> Result<Vec<Class>> {
         let mut classes = Vec::new();
         for entry in WalkDir::new(root).sort_by_file_name() {
             let path = entry.at(root)?.into_path();

@@ -17,7 +17,7 @@ pub enum Error {
     BrokenReference { command: String, output: String },
     #[error("the JDK's `{0}` is cupping itself; point JAVA_HOME at another JDK, or give --reference")]
     ReferenceIsOurs(String),
-    #[error("`{javac}` could not compile the harness's Java classes (is this a JRE rather than a JDK?):\n{output}")]
+    #[error("`{javac}` failed:\n{output}")]
     Compile { javac: String, output: String },
     #[error("{}", path.display())]
     File { path: PathBuf, source: io::Error },

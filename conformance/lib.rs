@@ -13,6 +13,7 @@ pub mod engines;
 mod error;
 pub mod finding;
 pub mod generators;
+pub mod javac;
 mod jvm;
 pub mod oracle;
 mod outcome;

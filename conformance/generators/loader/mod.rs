@@ -24,8 +24,8 @@ use self::rarity::Rarity;
 use super::choice::{Choice, choice};
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, code};
+use crate::javac::{Source, compile};
 use crate::oracle::Comparison;
-use crate::support::{Source, compile};
 use crate::{Case, Class, Outcome, Result};
 
 const PROBE: &str = "cupping.driver.Probe";

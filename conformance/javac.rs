@@ -1,0 +1,74 @@
+//! Compiles Java sources with the JDK's `javac`, once: the classes are kept in the user's cache folder.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use cupping_classpath::Jdk;
+use walkdir::WalkDir;
+
+use crate::case::CLASSES;
+use crate::error::At;
+use crate::{Class, Error, Invocation, Jvm, Result};
+
+/// A file's name and text.
+pub type Source<'a> = (&'a str, &'a str);
+
+/// The Java files under a folder, in order.
+pub fn sources_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| Ok(entry.at(folder)?.into_path()));
+    let mut paths = paths.collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "java"));
+    Ok(paths)
+}
+
+/// Compiles all the Java files under a folder. Their names must differ.
+pub fn compile_folder(folder: &Path, options: &[&str]) -> Result<Vec<Class>> {
+    let paths = sources_under(folder)?;
+    let texts = paths.iter().map(|path| fs::read_to_string(path).at(path)).collect::<Result<Vec<_>>>()?;
+    let names: Vec<_> = paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+    compile(&names.iter().zip(&texts).map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>(), options)
+}
+
+/// The classes that the JDK's `javac` makes of some sources, from the cache if it has them.
+pub fn compile(sources: &[Source<'_>], options: &[&str]) -> Result<Vec<Class>> {
+    let jdk = Jdk::find()?;
+    let cache = cache_folder((sources, options, jdk.runtime_version()));
+    let cached = cache.as_deref().and_then(|folder| Class::read_under(folder).ok());
+    if let Some(classes) = cached.filter(|classes| classes.len() >= sources.len()) {
+        return Ok(classes);
+    }
+    let work = tempfile::tempdir().at(&std::env::temp_dir())?;
+    for (name, text) in sources {
+        let path = work.path().join(name);
+        fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).at(&path)?;
+    }
+    let javac = Jvm::new(jdk.tool("javac")).with(options).with(["-Xlint:all,-options", "-d", CLASSES]);
+    let files = Invocation::new(sources.iter().map(|(name, _)| name));
+    let outcome = javac.run(&Invocation { folder: Some(work.path().to_owned()), ..files })?;
+    if !outcome.succeeded() {
+        return Err(Error::Compile { javac: javac.to_string(), output: outcome.transcript() });
+    }
+    let classes = Class::read_under(&work.path().join(CLASSES))?;
+    // The cache only saves time, so a home that cannot be written is no error.
+    let _ = cache.map(|folder| store(&classes, &folder));
+    Ok(classes)
+}
+
+fn cache_folder(key: impl Hash) -> Option<PathBuf> {
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = configured.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    Some(base.join("cupping").join(format!("classes-{:016x}", hasher.finish())))
+}
+
+/// The folder appears whole or not at all, since other runs may be reading it.
+fn store(classes: &[Class], folder: &Path) -> Result<()> {
+    let parent = folder.parent().unwrap_or(folder);
+    fs::create_dir_all(parent)?;
+    let staging = tempfile::tempdir_in(parent)?;
+    classes.iter().try_for_each(|class| class.write_under(staging.path()))?;
+    Ok(fs::rename(staging.path(), folder)?)
+}

@@ -1,0 +1,219 @@
+//! `cupping diff`, `fuzz` and `replay`, with HotSpot as the subject: as it is, and made faulty by its own flags.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use cupping_conformance::{Invocation, Jvm, Outcome, javac, quoted};
+use rstest::{fixture, rstest};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const NO_NULL_MESSAGES: &str = "-XX:-ShowCodeDetailsInExceptionMessages";
+const ABORT_ON_DIVISION: &str = "-XX:+UnlockDiagnosticVMOptions -XX:AbortVMOnException=java.lang.ArithmeticException \
+    -XX:-CreateCoredumpOnCrash";
+
+const PROGRAM: &str = r#"
+    public class Program {
+        public static void main(String[] args) throws Exception {
+            System.out.println("read " + System.in.readAllBytes().length + System.getProperty("out", ""));
+            System.err.println("warned" + System.getProperty("err", ""));
+            Thread.sleep(Long.getLong("sleep", 0));
+            System.exit(Integer.getInteger("status", 0));
+        }
+    }"#;
+
+#[fixture]
+fn folder() -> TempDir {
+    let folder = tempfile::Builder::new().prefix("with space 杯").tempdir().unwrap();
+    javac::compile(&[("Program.java", PROGRAM)], &[]).unwrap()[0].write_under(folder.path()).unwrap();
+    folder
+}
+
+fn hotspot(flags: &str) -> String {
+    format!("{} {flags}", Jvm::default_reference().unwrap())
+}
+
+/// Runs a command line of words, with a subject.
+fn cupping(folder: &Path, subject: &str, line: &str) -> Outcome {
+    let mut words: Vec<&str> = line.split(' ').collect();
+    words.splice(1..1, ["--subject", subject]);
+    let invocation = Invocation { folder: Some(folder.to_owned()), ..Invocation::new(words) };
+    Jvm::new(env!("CARGO_BIN_EXE_cupping")).run(&invocation).unwrap()
+}
+
+#[track_caller]
+fn expect(outcome: &Outcome, status: i32, text: &str) {
+    let transcript = outcome.transcript();
+    assert!(transcript.ends_with(&format!("(exit status {status})")) && transcript.contains(text), "{transcript}");
+}
+
+/// The report of a run of one generator.
+#[track_caller]
+fn fuzz(folder: &Path, subject: &str, options: &str, status: i32) -> Value {
+    let outcome = cupping(folder, subject, &format!("fuzz --json --seed 1 {options}"));
+    expect(&outcome, status, "");
+    serde_json::from_slice::<Value>(&outcome.stdout).unwrap()["reports"][0].take()
+}
+
+fn first_finding(folder: &Path, report: &Value) -> PathBuf {
+    folder.join(report["findings"][0]["folder"].as_str().unwrap())
+}
+
+#[rstest]
+#[case::agreement("-Xint", 0, "the JVMs agree")]
+#[case::stdout("-Dout=!", 1, "-read 0\n+read 0!\n")]
+#[case::stderr("-Derr=!", 1, "-warned\n+warned!\n")]
+#[case::status("-Dstatus=3", 1, "subject:   exit status 3")]
+#[case::hang("-Dsleep=1000000", 1, "the subject hangs")]
+fn diff_shows_what_differs(folder: TempDir, #[case] flags: &str, #[case] status: i32, #[case] text: &str) {
+    expect(&cupping(folder.path(), &hotspot(flags), "diff --timeout 5s -- -cp . Program"), status, text);
+}
+
+#[rstest]
+fn diff_fails_for_a_crash(folder: TempDir) {
+    let outcome = cupping(folder.path(), "sh -c 'kill -s KILL $$'", "diff --json -- -cp . Program");
+    expect(&outcome, 1, r#""reason": "crash""#);
+}
+
+#[rstest]
+fn diff_gives_both_jvms_the_same_input(folder: TempDir) {
+    fs::write(folder.path().join("input"), "12345").unwrap();
+    expect(&cupping(folder.path(), &hotspot("-Dout=!"), "diff --stdin input -- -cp . Program"), 1, "-read 5\n+read 5!");
+}
+
+#[rstest]
+#[case::no_such_subject("./absent", "diff -- -version", "cannot start")]
+#[case::open_quote("java 'x", "diff -- -version", "a quote is left open")]
+#[case::both_hang("java", "diff --timeout 1s -- -Dsleep=1000000 -cp . Program", "the reference ran into")]
+#[case::broken_reference("java", "fuzz --reference false", "does not run Java programs")]
+#[case::unknown_generator("java", "fuzz --generator tea", "code, loader")]
+#[case::bad_shard("java", "fuzz --shard 3/2", "from 1 to N")]
+#[case::no_findings("java", "replay .", "holds no finding.json")]
+fn bad_set_up_is_status_2(folder: TempDir, #[case] subject: &str, #[case] line: &str, #[case] text: &str) {
+    expect(&cupping(folder.path(), subject, line), 2, text);
+}
+
+#[rstest]
+fn generated_code_is_valid_and_repeatable(folder: TempDir) {
+    // The log on standard output must not disturb the driver's replies.
+    let report = fuzz(folder.path(), &hotspot("-Xint -Xlog:gc"), "--generator code --cases 600", 0);
+    assert_eq!((&report["agreed"], &report["results"]["ran to the end"]), (&600.into(), &600.into()), "{report:#}");
+    // Each value takes one instruction to make and one to print.
+    assert!(report["output_lines"].as_u64().unwrap() > 100 * 600, "{report:#}");
+    assert!(!folder.path().join("cupping-findings").exists());
+}
+
+#[rstest]
+fn shards_add_up_to_the_whole(folder: TempDir) {
+    let checksum = |options: &str| {
+        let report = fuzz(folder.path(), &hotspot(""), &format!("--generator code --cases 150 {options}"), 0);
+        u64::from_str_radix(report["checksum"].as_str().unwrap(), 16).unwrap()
+    };
+    assert_eq!(checksum("--jobs 3"), checksum("--jobs 1 --shard 1/2").wrapping_add(checksum("--jobs 1 --shard 2/2")));
+}
+
+#[rstest]
+fn damage_reaches_many_verdicts_whatever_the_jobs(folder: TempDir) {
+    let [one, two] = [1, 2]
+        .map(|jobs| fuzz(folder.path(), &hotspot(""), &format!("--generator loader --cases 2500 --jobs {jobs}"), 0));
+    assert_eq!((&one["checksum"], &one["results"]), (&two["checksum"], &two["results"]));
+    for verdict in [
+        "define: java.lang.ClassFormatError",
+        "link: java.lang.VerifyError",
+        "use: java.lang.NoSuchMethodError",
+        "use: accepted",
+    ] {
+        assert!(one["results"][verdict].is_u64(), "{verdict} is not in {one:#}");
+    }
+}
+
+#[rstest]
+fn a_wrong_subject_leaves_a_small_finding_that_replays(folder: TempDir) {
+    let (folder, wrong) = (folder.path(), hotspot(NO_NULL_MESSAGES));
+    let finding = first_finding(folder, &fuzz(folder, &wrong, "--generator code --cases 100 --max-findings 1", 1));
+    let listing = fs::read_to_string(finding.join("listing.txt")).unwrap();
+    assert!(listing.lines().count() < 70, "{listing}");
+
+    let by_hand = Invocation { folder: Some(finding.clone()), ..Invocation::new(["-cp", "classes", "generated.Case"]) };
+    let outcome = Jvm::default_reference().unwrap().run(&by_hand).unwrap();
+    assert_eq!(outcome.stdout, fs::read(finding.join("reference.stdout")).unwrap());
+    expect(&outcome, 0, "NullPointerException Cannot");
+
+    expect(&cupping(folder, &wrong, "replay cupping-findings"), 1, "1 replayed, 1 differed");
+    expect(&cupping(folder, &hotspot(""), "replay cupping-findings"), 0, "1 replayed, 0 differed");
+    fs::write(finding.join("finding.json"), r#"{"format": 2}"#).unwrap();
+    expect(&cupping(folder, &wrong, "replay cupping-findings"), 2, "its format is 2");
+}
+
+#[rstest]
+fn a_subject_that_does_not_verify_is_found(folder: TempDir) {
+    let subject = hotspot("-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-CreateCoredumpOnCrash");
+    let report = fuzz(folder.path(), &subject, "--generator loader --cases 200 --max-findings 1", 1);
+    let verdict = fs::read_to_string(first_finding(folder.path(), &report).join("reference.stdout")).unwrap();
+    assert!(verdict.contains("VerifyError") || verdict.contains("ClassFormatError"), "{verdict}");
+}
+
+#[rstest]
+#[case::crashes("", "status")]
+#[case::hangs("'-XX:OnError=sleep 1000'", "hang")]
+fn a_subject_that_fails_on_some_cases_is_found(folder: TempDir, #[case] flags: &str, #[case] difference: &str) {
+    let subject = hotspot(&format!("{ABORT_ON_DIVISION} {flags}"));
+    let report = fuzz(folder.path(), &subject, "--generator code --cases 60 --max-findings 1 --timeout 3s", 1);
+    assert_eq!(report["findings"][0]["difference"], difference, "{report:#}");
+}
+
+#[rstest]
+fn a_crash_costs_only_its_own_case(folder: TempDir) {
+    let options = "--generator code --cases 20 --max-findings 1 --keep-going --timeout 2s";
+    let report = fuzz(folder.path(), &hotspot(ABORT_ON_DIVISION), options, 1);
+    assert_eq!(report["cases"], 20);
+    assert!(report["agreed"].as_u64() > Some(8) && report["differed"].as_u64() > Some(0), "{report:#}");
+}
+
+#[rstest]
+fn a_subject_that_cannot_host_the_driver_gets_a_process_for_each_case(folder: TempDir) {
+    let script = format!(r#"case "$*" in *Driver) exit 9;; esac; exec {} "$@""#, hotspot(""));
+    let report = fuzz(folder.path(), &format!("sh -c {} sh", quoted(script)), "--generator code --cases 3", 0);
+    assert_eq!((&report["agreed"], &report["driver_failure"]), (&3.into(), &"(exit status 9)".into()));
+}
+
+/// Waits for a condition, for far longer than it should take.
+#[track_caller]
+fn eventually(mut condition: impl FnMut() -> bool) {
+    let holds = (0..6000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        condition()
+    });
+    assert!(holds);
+}
+
+/// Ends a campaign even if its test fails.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[rstest]
+fn no_process_outlives_the_harness(folder: TempDir, #[values("INT", "KILL")] signal: &str) {
+    // The sleeper stands for a JVM that hangs behind a wrapper script.
+    let pid_file = folder.path().join("pid");
+    let script = format!(r#"sleep 1000 & echo $! > {}; exec {} "$@""#, quoted(&pid_file), hotspot(""));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cupping"));
+    command.args(["fuzz", "--time", "10m", "--jobs", "1", "--subject", &format!("sh -c {} sh", quoted(script))]);
+    let command = command.current_dir(&folder).env("TMPDIR", folder.path()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut harness = Running(command.spawn().unwrap());
+    let pid = || fs::read_to_string(&pid_file).unwrap_or_default();
+    eventually(|| pid().ends_with('\n'));
+
+    let kill = format!("kill -s {signal} {}", harness.0.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    eventually(|| harness.0.try_wait().unwrap().is_some());
+    // A process that has ended, reaped or not, has no command line.
+    eventually(|| fs::read(format!("/proc/{}/cmdline", pid().trim())).unwrap_or_default().is_empty());
+}
