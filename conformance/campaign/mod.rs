@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-pub use self::report::{Report, Saved, Unconfirmed};
+pub use self::report::{Excused, Report, Saved};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};
 use crate::generators::{Kind, NEWEST_CLASS_VERSION};

@@ -11,8 +11,8 @@ use crate::generators::Kind;
 use crate::oracle::{Difference, Excuse, Verdict};
 use crate::{Case, Outcome};
 
-/// The most unconfirmed differences that are described. All are counted.
-const UNCONFIRMED_KEPT: usize = 3;
+/// The most cases that are described among those not compared. All are counted.
+const EXCUSED_KEPT: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -33,7 +33,8 @@ pub struct Report {
     /// In how many cases the reference gave each exception or verdict.
     pub results: BTreeMap<String, u64>,
     pub findings: Vec<Saved>,
-    pub unconfirmed: Vec<Unconfirmed>,
+    /// The first few of the cases that were not compared.
+    pub excused: Vec<Excused>,
     /// What the subject did instead of running the driver. It then got a process for each case.
     pub driver_failure: Option<String>,
 }
@@ -48,8 +49,9 @@ pub struct Saved {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Unconfirmed {
+pub struct Excused {
     pub case: u64,
+    pub excuse: Excuse,
     pub explanation: String,
 }
 
@@ -68,7 +70,7 @@ impl Report {
             features: BTreeMap::new(),
             results: BTreeMap::new(),
             findings: Vec::new(),
-            unconfirmed: Vec::new(),
+            excused: Vec::new(),
             driver_failure: None,
         }
     }
@@ -88,9 +90,9 @@ impl Report {
         results.into_iter().for_each(|result| *self.results.entry(result).or_default() += 1);
     }
 
-    pub(super) fn note_unconfirmed(&mut self, unconfirmed: Unconfirmed) {
-        if self.unconfirmed.len() < UNCONFIRMED_KEPT {
-            self.unconfirmed.push(unconfirmed);
+    pub(super) fn note_excused(&mut self, excused: Excused) {
+        if self.excused.len() < EXCUSED_KEPT {
+            self.excused.push(excused);
         }
     }
 

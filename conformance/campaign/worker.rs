@@ -9,7 +9,7 @@ use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::shrink::shrink;
-use super::{Budget, Campaign, Report, Saved, Unconfirmed};
+use super::{Budget, Campaign, Excused, Report, Saved};
 use crate::engines::{DriverEngine, FreshEngine};
 use crate::finding::{Finding, Origin};
 use crate::generators::Generator;
@@ -117,6 +117,10 @@ impl Worker<'_> {
                     Verdict::Differ(_) => self.investigate(numbers[done], &mut trees[done], &outcomes)?,
                     verdict => verdict,
                 };
+                if let Verdict::NotCompared(excuse) = verdict {
+                    let excused = Excused { case: numbers[done], excuse, explanation: explain(&outcomes) };
+                    self.shared.report().note_excused(excused);
+                }
                 generator.learn(case, &outcomes.reference);
                 let results = generator.results(&outcomes.reference);
                 self.shared.report().record(case, &outcomes.reference, verdict, results);
@@ -135,7 +139,6 @@ impl Worker<'_> {
             return Ok(judge(first_seen, original.comparison));
         }
         let Some(confirmed) = self.confirm(&original)? else {
-            shared.report().note_unconfirmed(Unconfirmed { case: number, explanation: explain(first_seen) });
             return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
         };
         let verdict = Verdict::Differ(confirmed.0);

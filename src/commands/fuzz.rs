@@ -157,9 +157,9 @@ fn summarise(out: &mut impl Write, report: &Report, campaign: &Campaign) -> io::
     for (result, count) in results {
         writeln!(out, "  {count:>9}  {result}")?;
     }
-    for unconfirmed in &report.unconfirmed {
-        writeln!(out, "\n  case {} differed only while the JVMs stayed running:", unconfirmed.case)?;
-        excerpt(out, &unconfirmed.explanation)?;
+    for excused in &report.excused {
+        writeln!(out, "\n  case {} was not compared: {}", excused.case, excused.excuse)?;
+        excerpt(out, &excused.explanation)?;
     }
     for finding in &report.findings {
         writeln!(out, "\n  case {}: {}", finding.case, finding.difference)?;
