@@ -13,7 +13,7 @@ public class Calls {
     }
 
     public static void main(String[] args) {
-        long checksum = fibonacci(33) + hanoi(22, 0, 1, 2);
+        long checksum = fibonacci(32) + hanoi(21, 0, 1, 2);
         for (int i = 1; i < 500_000; i++) {
             checksum += gcd(i * 7919L, 1_000_003 - i);
         }

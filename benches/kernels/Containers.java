@@ -15,7 +15,7 @@ public class Containers {
     public static void main(String[] args) {
         Random random = new Random(1);
         long checksum = 0;
-        for (int round = 0; round < 8; round++) {
+        for (int round = 0; round < 5; round++) {
             Map<Integer, List<Integer>> groups = new HashMap<>();
             NavigableMap<Integer, Integer> counts = new TreeMap<>();
             Queue<Integer> smallest = new PriorityQueue<>();

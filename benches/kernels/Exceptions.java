@@ -18,7 +18,7 @@ public class Exceptions {
 
     public static void main(String[] args) {
         long checksum = 0;
-        for (int i = 0; i < 700_000; i++) {
+        for (int i = 0; i < 500_000; i++) {
             try {
                 checksum += validate(i, i % 5);
             } catch (IllegalArgumentException | ArithmeticException e) {

@@ -44,7 +44,7 @@ public class Locks {
     public static void main(String[] args) throws InterruptedException {
         Account first = new Account();
         Account second = new Account();
-        work(first, second, 2_500_000);
+        work(first, second, 1_800_000);
         Thread other = new Thread(() -> work(first, second, 200_000));
         other.start();
         work(first, second, 200_000);

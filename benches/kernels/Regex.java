@@ -7,7 +7,7 @@ public class Regex {
         Pattern request = Pattern.compile("(\\d+)\\.(\\d+) \\[(\\w+)] \"(GET|POST) (/[^ ?\"]*)(\\?.*)?\"");
         Pattern word = Pattern.compile("\\b[a-z]{4,}\\b");
         long checksum = 0;
-        for (int i = 0; i < 16_000; i++) {
+        for (int i = 0; i < 8000; i++) {
             String line = i + "." + i % 251 + " [info] \"" + (i % 3 == 0 ? "POST" : "GET") + " /beans/lot" + i + "?roast=light\"";
             Matcher matcher = request.matcher(line);
             if (matcher.matches()) {

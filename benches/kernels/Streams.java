@@ -12,7 +12,7 @@ public class Streams {
     public static void main(String[] args) {
         List<Order> orders = IntStream.range(0, 5000).mapToObj(i -> new Order(i % 97, "product" + i % 13, i * 31 % 1000)).toList();
         long checksum = 0;
-        for (int round = 0; round < 70; round++) {
+        for (int round = 0; round < 30; round++) {
             int least = round;
             Map<String, Integer> totals = orders.stream()
                 .filter(order -> order.cents() > least)

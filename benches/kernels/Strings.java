@@ -3,7 +3,7 @@ public class Strings {
     public static void main(String[] args) {
         String[] origins = {"Ethiopia", "Kenya", "Colombia", "Panama", "Yunnan"};
         long checksum = 0;
-        for (int round = 0; round < 60; round++) {
+        for (int round = 0; round < 40; round++) {
             StringBuilder table = new StringBuilder();
             for (int i = 0; i < 1000; i++) {
                 table.append(origins[i % origins.length]).append(',').append(i * round).append(", lot " + i + " \n");

@@ -18,7 +18,7 @@ public class Switches {
         char[] text = "{name: \"La Palma 7\", lot42: 1250, notes: {plum: true, score: 91}}\n".repeat(100).toCharArray();
         long hash = 0;
         State state = State.SPACE;
-        for (int round = 0; round < 1200; round++) {
+        for (int round = 0; round < 1000; round++) {
             for (char c : text) {
                 state = next(state, c);
                 switch (state) {
