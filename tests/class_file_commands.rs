@@ -161,6 +161,17 @@ fn verify_reports_a_missing_class_as_neither_a_pass_nor_a_fault() {
 }
 
 #[test]
+fn verify_resolves_a_name_in_the_jar_or_folder_that_uses_it() {
+    let project = Project::new();
+    let user = ".class User .method static m (LItem;)Ljava/lang/Thread; { .Code { aload_0 areturn } }";
+    project.assemble("one/Item.class", ".class Item");
+    project.assemble("two/Item.class", ".class Item .super java/lang/Thread");
+    project.assemble("two/User.class", user);
+    assert_eq!(project.cupping("verify one two").0, 0);
+    assert_eq!(project.cupping("verify one two/User.class").0, 1);
+}
+
+#[test]
 fn snapshot_shows_new_changed_and_missing_classes() {
     let project = Project::new();
     project.build_cart("hello");

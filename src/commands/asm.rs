@@ -41,8 +41,10 @@ impl Asm {
             let jdk = Jdk::find()?;
             Surroundings::new(&jdk, &[], self.class_path.as_ref(), jdk.feature())
         });
-        let assembled =
-            assemble(&text, &mut ClassFileHierarchy::new(|name: &[u8]| surroundings.as_ref().ok()?.find(name)));
+        let assembled = assemble(
+            &text,
+            &mut ClassFileHierarchy::new(|name: &[u8]| surroundings.as_ref().ok()?.find(name, &self.file)),
+        );
         match (assembled, LazyCell::get(&surroundings)) {
             (_, Some(Err(error))) => bail!("computing the frames needs a JDK: {error:#}"),
             (Ok(bytes), _) => {

@@ -1,9 +1,10 @@
 //! What the class file commands share: their inputs, the classes around those, and their threads.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
 
@@ -36,34 +37,33 @@ pub fn release_of(class: &ClassFile) -> Option<u32> {
 /// The classes that a class can see: the JDK's, then the inputs, then the class path's.
 pub struct Surroundings<'a> {
     image: Image,
-    inputs: HashMap<&'a [u8], &'a ClassFile>,
+    inputs: HashMap<&'a [u8], Vec<&'a ClassFile>>,
     class_path: ClassPath,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(jdk: &Jdk, inputs: &'a [ClassFile], class_path: Option<&OsString>, release: u32) -> Result<Self> {
-        let mut by_name: HashMap<_, &ClassFile> = HashMap::new();
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for class in inputs.iter().filter(|class| release_of(class) <= Some(release)) {
             if let Ok(name) = cupping_classfile::ClassFile::parse(&class.bytes).and_then(|parsed| parsed.name()) {
-                let chosen = by_name.entry(name).or_insert(class);
-                if release_of(class) > release_of(chosen) {
-                    *chosen = class;
-                }
+                by_name.entry(name).or_default().push(class);
             }
         }
         let class_path = class_path.map_or_else(|| ClassPath::new([], release), |path| ClassPath::parse(path, release));
         Ok(Self { image: Image::open(jdk.image_path())?, inputs: by_name, class_path })
     }
 
-    pub fn find(&self, name: &[u8]) -> Option<Vec<u8>> {
+    /// If several inputs have the name, the one in the jar or folder `home` wins.
+    pub fn find(&self, name: &[u8], home: &Path) -> Option<Vec<u8>> {
+        let rank = |class: &&&ClassFile| (class.origin.container() != home, Reverse(release_of(class)));
         let in_jdk = self.image.find_class(name).map(|(_, bytes)| bytes.into_owned());
         in_jdk
-            .or_else(|| self.inputs.get(name).map(|class| class.bytes.clone()))
+            .or_else(|| self.inputs.get(name)?.iter().min_by_key(rank).map(|class| class.bytes.clone()))
             .or_else(|| self.class_path.find(&mutf8::lossy(name)).map(|class| class.bytes))
     }
 
-    pub fn hierarchy(&self) -> ClassFileHierarchy<impl FnMut(&[u8]) -> Option<Vec<u8>>> {
-        ClassFileHierarchy::new(|name: &[u8]| self.find(name))
+    pub fn hierarchy(&self, home: &Path) -> ClassFileHierarchy<impl FnMut(&[u8]) -> Option<Vec<u8>>> {
+        ClassFileHierarchy::new(move |name: &[u8]| self.find(name, home))
     }
 }
 

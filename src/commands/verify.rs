@@ -72,11 +72,18 @@ impl Verify {
         let surroundings = Surroundings::new(&jdk, &inputs, self.class_path.as_ref(), release.into())?;
         let options =
             FormatOptions { expected_name: None, max_major_version: 44 + release, enable_preview: self.enable_preview };
+        let surroundings = &surroundings;
         let new_worker = || {
-            let mut hierarchy = surroundings.hierarchy();
-            move |input| match classes::release_of(input) {
-                Some(meant_for) if meant_for > release.into() => Verdict::Skipped,
-                _ => judge(input, options, &mut hierarchy),
+            let mut home = inputs[0].origin.container();
+            let mut hierarchy = surroundings.hierarchy(home);
+            move |input| {
+                if classes::release_of(input) > Some(release.into()) {
+                    return Verdict::Skipped;
+                } else if input.origin.container() != home {
+                    home = input.origin.container();
+                    hierarchy = surroundings.hierarchy(home);
+                }
+                judge(input, options, &mut hierarchy)
             }
         };
         let mut report = Report { version: 1, ..Report::default() };
