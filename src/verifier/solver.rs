@@ -219,6 +219,12 @@ impl<D: Domain> Solver<'_, D> {
         if *self.solution.returns.entry(entry).or_insert(id) != id {
             reject!("the subroutine at offset {entry} has more than one ret");
         }
+        // HotSpot counts every call of the subroutine here, even one that never runs.
+        if let Some(block) = self.blocks.last()
+            && decode_at(self.method.code, block.last)?.0 == Instruction::Jsr(entry)
+        {
+            self.check_not_last(block)?;
+        }
         self.domain.cross_subroutine_boundary(&mut state.frame);
         let callers = self.callers.remove(&entry).unwrap_or_default();
         for (caller, locals) in &callers {
@@ -226,7 +232,6 @@ impl<D: Domain> Solver<'_, D> {
             if !after.active.leave(entry, &mut after.frame.locals, locals) {
                 reject!("ret can be reached from outside the subroutine at offset {entry}");
             }
-            self.check_not_last(&self.blocks[caller.index()])?;
             self.flow(&after, None, BlockId(caller.0 + 1))?;
         }
         self.callers.insert(entry, callers);

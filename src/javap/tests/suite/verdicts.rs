@@ -9,7 +9,7 @@ use std::{env, fs};
 use cupping_classfile::builder::ClassBuilder;
 use cupping_classfile::{ClassFile, FormatOptions, Wire, decode, mutf8, parse_checked};
 use cupping_classpath::classes_in;
-use cupping_verifier::{BlockId, ClassFileHierarchy, FlowGraph, VerifyError, compute_frames, verify_class};
+use cupping_verifier::{BlockId, ClassFileHierarchy, FlowGraph, Hierarchy, VerifyError, compute_frames, verify_class};
 use rstest::rstest;
 
 use crate::damage::Damager;
@@ -53,11 +53,21 @@ fn our_verdict(corpus: &Corpus, name: &str, bytes: &[u8]) -> Verdict {
         other => corpus.get(&*other).cloned().or_else(|| jdk_class(wanted)),
     });
     let checked = hierarchy.check_supertypes(&class).map_err(|error| refusal("define", error));
-    let linked = checked.and_then(|()| verify_class(&class, &mut hierarchy).map_err(|error| refusal("link", error)));
+    let linked = checked.and_then(|()| link(&class, corpus, &mut hierarchy).map_err(|error| refusal("link", error)));
     linked.err().unwrap_or_else(|| {
         walk_flow_graphs(&class);
         ("ok".to_owned(), String::new())
     })
+}
+
+/// Verifies the supertypes first, as a JVM does. Their code may depend on the damaged class.
+fn link(class: &ClassFile<'_>, corpus: &Corpus, hierarchy: &mut impl Hierarchy) -> Result<(), VerifyError> {
+    for &index in [class.super_class].iter().chain(&class.interfaces) {
+        if let Some(bytes) = corpus.get(&*mutf8::lossy(class.pool.class_name(index)?)) {
+            link(&ClassFile::parse(bytes)?, corpus, hierarchy)?;
+        }
+    }
+    verify_class(class, hierarchy)
 }
 
 /// Does what a VM's translator does, which must work for every verified method.
