@@ -45,7 +45,8 @@ pub fn compact(
     spare_bytes: usize,
     runtime: &mut dyn Runtime,
 ) {
-    let spaces = generations.in_address_order();
+    let (spaces, marked) = (generations.in_address_order(), generations.used_ranges());
+    generations.permanent.sweep(memory, marks);
     let destinations = [Destination { sources_end: usize::MAX, bias: 0 }; 4];
     let mut compactor = Compactor { memory, marks, cards, young_base: spaces[1].bottom, dense_end: 0, destinations };
     compactor.find_dense_prefix(spaces[0], spare_bytes);
@@ -53,6 +54,7 @@ pub fn compact(
 
     let mut update_root = |root| memory.update_root(root, |object| compactor.forward(object));
     update_root(runtime.pending_references());
+    generations.permanent.roots(memory).into_iter().for_each(&mut update_root);
     runtime.roots(true, &mut update_root);
     for &group in &live.groups {
         runtime.group_roots(group, &mut update_root);
@@ -70,7 +72,7 @@ pub fn compact(
         sources_start = sources_end;
     }
 
-    spaces.iter().for_each(|space| marks.clear(space.used_range()));
+    marked.into_iter().for_each(|range| marks.clear(range));
     generations.set_tops(tops);
     cards.set_all(spaces[0].used_range(), false);
     if generations.young_used() != 0 {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::mapping::{Mapping, PAGE_SIZE};
+use crate::permanent::Permanent;
 use crate::sizing::SPACE_ALIGNMENT;
 use crate::{HeapOptions, HeapSizes};
 
@@ -47,6 +48,7 @@ impl Space {
 }
 
 pub struct Generations {
+    pub permanent: Permanent,
     pub old: Space,
     pub eden: Space,
     pub from: Space,
@@ -63,8 +65,11 @@ pub struct Generations {
 
 impl Generations {
     pub fn new(base: usize, sizes: &HeapSizes, options: &HeapOptions) -> Generations {
+        let permanent = Permanent::new(base..base + sizes.permanent);
+        let base = base + sizes.permanent;
         let young_base = base + sizes.max_heap - sizes.max_young;
         let mut spaces = Generations {
+            permanent,
             old: Space::empty(base, sizes.initial_old),
             eden: Space::empty(young_base, 0),
             from: Space::default(),
@@ -81,6 +86,11 @@ impl Generations {
     pub fn in_address_order(&self) -> [Space; 4] {
         let Generations { old, eden, from, to, .. } = *self;
         if from.bottom < to.bottom { [old, eden, from, to] } else { [old, eden, to, from] }
+    }
+
+    /// Where objects lie, in every space.
+    pub fn used_ranges(&self) -> Vec<Range<usize>> {
+        std::iter::once(self.permanent.used_range()).chain(self.in_address_order().map(|it| it.used_range())).collect()
     }
 
     /// Takes the tops after a compaction, in address order.

@@ -1,7 +1,8 @@
 //! A generational, moving Java heap with HotSpot's object layout.
 //!
 //! The heap is one mapping below 32 GB, so a reference is an address shifted right by three. The old
-//! generation comes first, then Eden and the two survivor spaces. What is collected when, and how the
+//! generation comes first (after `permanent`, if there is one), then Eden and the two survivor spaces.
+//! What is collected when, and how the
 //! spaces grow, follows HotSpot's Serial collector (`policy`, `generations`, `sizing`); how a
 //! collection is carried out is our own (`young`, `mark`, `compact`).
 //!
@@ -17,6 +18,7 @@ mod mark;
 mod mark_bits;
 mod memory;
 mod object;
+mod permanent;
 mod policy;
 mod references;
 mod report;
@@ -109,17 +111,17 @@ impl Heap {
         }
         let sizes = options.sizes()?;
         let cannot_reserve = || HeapError::CannotReserve { bytes: sizes.max_heap };
-        let mapping = Mapping::for_heap(sizes.max_heap).ok_or_else(cannot_reserve)?;
-        let (base, old_size) = (mapping.start(), sizes.max_heap - sizes.max_young);
+        let mapping = Mapping::for_heap(sizes.reserved()).ok_or_else(cannot_reserve)?;
+        let (base, below_young) = (mapping.start(), sizes.reserved() - sizes.max_young);
         let spaces = Generations::new(base, &sizes, options);
         Ok(Heap {
-            young_base: base + old_size,
+            young_base: base + below_young,
             eden: Eden::new(&spaces),
-            cards: Cards::new(base, sizes.max_heap, old_size).ok_or_else(cannot_reserve)?,
+            cards: Cards::new(base, sizes.reserved(), below_young).ok_or_else(cannot_reserve)?,
             collections: AtomicU64::new(0),
             offsets: OnceLock::new(),
             state: Mutex::new(State {
-                marks: MarkBits::new(base, sizes.max_heap).ok_or_else(cannot_reserve)?,
+                marks: MarkBits::new(base, sizes.reserved()).ok_or_else(cannot_reserve)?,
                 holds_stale_copies: false,
                 history: policy::History::new(options),
                 statistics: report::Statistics::new(&spaces),
@@ -171,7 +173,7 @@ impl Heap {
     /// Whether an address lies in the heap's reserved range.
     #[inline]
     pub fn contains(&self, address: usize) -> bool {
-        address.wrapping_sub(self.base()) < self.sizes.max_heap
+        address.wrapping_sub(self.base()) < self.sizes.reserved()
     }
 
     /// The bytes that an object takes.
@@ -191,9 +193,9 @@ impl Heap {
     pub unsafe fn for_each_object(&self, mut visit: impl FnMut(ObjectRef)) {
         // SAFETY: the caller has stopped the world.
         let memory = unsafe { self.memory() };
-        let spaces = self.lock().spaces.in_address_order();
-        for space in spaces {
-            memory.walk(space.bottom..space.top, |object, _| visit(ObjectRef::from_address(object)));
+        let ranges = self.lock().spaces.used_ranges();
+        for range in ranges {
+            memory.walk(range, |object, _| visit(ObjectRef::from_address(object)));
         }
     }
 

@@ -67,6 +67,8 @@ pub struct Spaces {
     /// The other one, which is empty unless the heap is nearly full.
     pub to: SpaceUsage,
     pub old: SpaceUsage,
+    /// No part of the heap's sums.
+    pub permanent: SpaceUsage,
 }
 
 /// A memory pool, as `MemoryPoolMXBean` sees it.
@@ -184,7 +186,8 @@ impl CpuTimes {
 impl Spaces {
     pub(crate) fn of(spaces: &Generations) -> Spaces {
         let usage = |space: Space| SpaceUsage { bottom: space.bottom, used: space.used(), committed: space.capacity() };
-        Spaces { eden: usage(spaces.eden), survivor: usage(spaces.from), to: usage(spaces.to), old: usage(spaces.old) }
+        let [eden, survivor, to, old] = [spaces.eden, spaces.from, spaces.to, spaces.old].map(usage);
+        Spaces { eden, survivor, to, old, permanent: spaces.permanent.usage() }
     }
 
     /// Eden, the survivor space and the old generation.

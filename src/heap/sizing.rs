@@ -15,6 +15,8 @@ const SMALL_MACHINE_HEAP: usize = 130_862_280;
 /// The largest default limit, which leaves the VM 2 GB of low addresses.
 const LARGEST_DEFAULT_HEAP: usize = (30 << 30) - 32 * MB;
 
+const LARGEST_PERMANENT_SPACE: usize = 4 << 30;
+
 /// Each field is named after HotSpot's flag. Sizes are in bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeapOptions {
@@ -44,6 +46,8 @@ pub struct HeapOptions {
     pub gc_time_limit: usize,
     pub gc_heap_free_limit: usize,
     pub use_tlab: bool,
+    /// The most that the permanent space may hold; 0 for none.
+    pub max_permanent_size: usize,
     pub layout: Layout,
     /// Adds processor times to the reports.
     pub measure_cpu: bool,
@@ -75,6 +79,7 @@ impl Default for HeapOptions {
             gc_time_limit: 98,
             gc_heap_free_limit: 2,
             use_tlab: true,
+            max_permanent_size: 0,
             layout: Layout::default(),
             measure_cpu: false,
             stress: false,
@@ -106,6 +111,14 @@ pub struct HeapSizes {
     pub initial_young: usize,
     pub max_young: usize,
     pub initial_old: usize,
+    /// In addition to the heap.
+    pub permanent: usize,
+}
+
+impl HeapSizes {
+    pub(crate) fn reserved(&self) -> usize {
+        self.permanent + self.max_heap
+    }
 }
 
 impl HeapOptions {
@@ -135,7 +148,9 @@ impl HeapOptions {
         }
         let initial_old = (initial_heap - initial_young).min(max_heap - max_young);
         // What the old generation's limit leaves over of the initial heap goes to the young one.
-        Ok(HeapSizes { initial_heap, max_heap, initial_young: initial_heap - initial_old, max_young, initial_old })
+        let initial_young = initial_heap - initial_old;
+        let permanent = self.max_permanent_size.min(LARGEST_PERMANENT_SPACE).next_multiple_of(HEAP_ALIGNMENT);
+        Ok(HeapSizes { initial_heap, max_heap, initial_young, max_young, initial_old, permanent })
     }
 
     fn heap_sizes(&self) -> Result<(usize, usize), HeapError> {

@@ -1,6 +1,7 @@
 //! Checks the whole heap, to catch a missing root or barrier near the place where it went wrong.
 
-use crate::generations::Space;
+use std::ops::Range;
+
 use crate::mark_bits::Marks;
 use crate::memory::{Memory, SHAPE_OFFSET};
 use crate::{Heap, Root, Runtime, Shape, ShapeKind, State};
@@ -20,8 +21,8 @@ impl Heap {
         if state.holds_stale_copies {
             return;
         }
-        let (starts, cards, spaces) = (state.marks.view(), self.cards.view(), state.spaces.in_address_order());
-        spaces.iter().for_each(|&space| mark_starts(memory, starts, space));
+        let (starts, cards, spaces) = (state.marks.view(), self.cards.view(), state.spaces.used_ranges());
+        spaces.iter().for_each(|space| mark_starts(memory, starts, space));
         let is_valid = |target: usize| target == 0 || self.contains(target) && starts.is_marked(target);
 
         let mut check_root = |root: Root| {
@@ -30,27 +31,30 @@ impl Heap {
         };
         check_root(runtime.pending_references());
         runtime.roots(full, &mut check_root);
-        for space in spaces {
-            memory.walk(space.used_range(), |object, shape| {
+        for space in &spaces {
+            memory.walk(space.clone(), |object, shape| {
                 memory.slots(object, shape, |slot| {
                     let target = memory.load(slot);
                     if !is_valid(target) {
                         bad_slot(object, shape, slot, target, "which is no object");
                     }
-                    if slot < self.young_base && target >= self.young_base && !cards.is_dirty(slot) {
+                    if state.spaces.old.used_range().contains(&slot)
+                        && target >= self.young_base
+                        && !cards.is_dirty(slot)
+                    {
                         bad_slot(object, shape, slot, target, "which is young, but its card is clean");
                     }
                 });
             });
         }
-        spaces.iter().for_each(|space| starts.clear(space.used_range()));
+        spaces.into_iter().for_each(|space| starts.clear(space));
     }
 }
 
 /// Checks each header of a space, and marks the first word of each object.
-fn mark_starts(memory: Memory, starts: Marks, space: Space) {
-    let mut at = space.bottom;
-    while at < space.top {
+fn mark_starts(memory: Memory, starts: Marks, space: &Range<usize>) {
+    let mut at = space.start;
+    while at < space.end {
         let size = memory.gap_size(at).unwrap_or_else(|| {
             let address = memory.read::<u32>(at + SHAPE_OFFSET) as usize;
             let is_shape = address != 0
@@ -61,7 +65,7 @@ fn mark_starts(memory: Memory, starts: Marks, space: Space) {
             memory.size(at, memory.shape(at))
         });
         assert!(
-            size != 0 && size.is_multiple_of(8) && size <= space.top - at,
+            size != 0 && size.is_multiple_of(8) && size <= space.end - at,
             "the object at {at:#x} has the bad size {size}"
         );
         at += size;

@@ -67,6 +67,7 @@ pub fn collect(
     let pending = runtime.pending_references();
     let mut visit_root = |root| memory.update_root(root, |object| scavenger.evacuate_root(object));
     visit_root(pending);
+    spaces.permanent.roots(memory).into_iter().for_each(&mut visit_root);
     runtime.roots(false, &mut visit_root);
     scavenger.scan_cards(&dirty);
     scavenger.drain();

@@ -1,11 +1,13 @@
 //! The objects of `java.lang.reflect`, and calls through them.
 
+use std::sync::OnceLock;
+
 use cupping_classfile::attribute::Exceptions;
 use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{Attributes, Wire, flags};
 use cupping_vm::{
     Class, ClassKind, Field, Handle, JResult, Method, Object, Thread, Thrown, Value, known, known_classes,
-    known_fields, known_methods,
+    known_fields, known_methods, vm,
 };
 
 use crate::abi::Ref;
@@ -117,16 +119,26 @@ pub fn new_field(t: &Thread, field: &'static Field) -> JResult<Handle> {
     NEW_FIELD.construct(t, &arguments)
 }
 
+/// A `Class[]`. As on HotSpot, members share one empty array.
+fn shared_if_empty<T>(t: &Thread, items: Vec<T>, make: impl FnMut(T) -> JResult<Handle>) -> JResult<Handle> {
+    static EMPTY: OnceLock<Handle> = OnceLock::new();
+    if let Some(&empty) = EMPTY.get().filter(|_| items.is_empty()) {
+        return Ok(empty);
+    }
+    let array = array_from(t, known::CLASS.loaded(), items, make)?;
+    Ok(if array.length() == 0 { *EMPTY.get_or_init(|| vm().global_handles.add(array.object())) } else { array })
+}
+
 /// A `Method` or a `Constructor`.
 pub fn new_executable(t: &Thread, method: &'static Method) -> JResult<Handle> {
     let (class, signature) = (method.class(), method.signature());
     let mirror_of = |descriptor| class.loader.load_type(t, descriptor).map(Class::mirror);
     let bytes = |name| attribute_bytes(t, class, method.attributes, name).map(Value::from);
-    let parameters = array_from(t, known::CLASS.loaded(), signature.parameters().map(Some), mirror_of)?.into();
+    let parameters = shared_if_empty(t, signature.parameters().map(Some).collect(), mirror_of)?.into();
     let result = mirror_of(signature.result())?.into();
     let thrown = method.attribute("Exceptions").and_then(|body| Exceptions::decode(body).ok()).unwrap_or_default();
     let shared = [
-        array_from(t, known::CLASS.loaded(), thrown, |index| class.resolve_class(t, index).map(Class::mirror))?.into(),
+        shared_if_empty(t, thrown, |index| class.resolve_class(t, index).map(Class::mirror))?.into(),
         i32::from(method.access_flags).into(),
         i32::from(method.index).into(),
         generic_signature(t, class, method.attributes)?.into(),

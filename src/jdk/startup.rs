@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use cupping_classpath::{ClassPath, Image};
 use cupping_heap::Heap;
-use cupping_options::LaunchError;
+use cupping_options::{LaunchError, MethodArea, Options};
 use cupping_vm::{
     BootPath, Handle, JResult, MetaspaceLimits, Settings, Thread, Vm, known, known_classes, known_fields,
     known_methods, vm,
@@ -74,14 +74,8 @@ pub fn create_vm() -> Result<&'static Thread, LaunchError> {
             .filter(|&depth| depth != 0)
             .unwrap_or(usize::MAX),
         stress_interval: flags.gc_stress_interval,
-        string_table_size: flags.string_table_size as usize,
-        metaspace: MetaspaceLimits {
-            threshold: flags.metaspace_size as usize,
-            max: flags.is_set("MaxMetaspaceSize").then_some(flags.max_metaspace_size as usize),
-            class_space: flags.use_compressed_class_pointers.then_some(flags.compressed_class_space_size as usize),
-            min_free_percent: flags.min_metaspace_free_ratio as usize,
-            max_free_percent: flags.max_metaspace_free_ratio as usize,
-        },
+        string_table_size: options.string_buckets,
+        metaspace: metaspace_limits(options),
     };
     // SAFETY: it is the JDK's library, whose initializers do nothing unusual. The error names any function we lack.
     let libjava =
@@ -91,6 +85,27 @@ pub fn create_vm() -> Result<&'static Thread, LaunchError> {
         raise_open_file_limit();
     }
     Vm::create(heap, boot_path, settings, Box::new(JdkHooks)).map_err(LaunchError::during_initialization)
+}
+
+fn metaspace_limits(options: &Options) -> MetaspaceLimits {
+    let flags = &options.flags;
+    let metaspace = MetaspaceLimits {
+        method_area: cupping_vm::MethodArea::Metaspace,
+        share_base_classes: flags.use_shared_spaces,
+        threshold: flags.metaspace_size as usize,
+        max: flags.is_set("MaxMetaspaceSize").then_some(flags.max_metaspace_size as usize),
+        class_space: flags.use_compressed_class_pointers.then_some(flags.compressed_class_space_size as usize),
+        expansions: [flags.min_metaspace_expansion, flags.max_metaspace_expansion].map(|bytes| bytes as usize),
+        min_free_percent: flags.min_metaspace_free_ratio as usize,
+        max_free_percent: flags.max_metaspace_free_ratio as usize,
+    };
+    let method_area = match options.method_area() {
+        MethodArea::Metaspace => return metaspace,
+        MethodArea::Jdk6 => cupping_vm::MethodArea::Jdk6,
+        MethodArea::Jdk7 => cupping_vm::MethodArea::Jdk7,
+    };
+    let (threshold, max) = (flags.perm_size as usize, Some(flags.max_perm_size as usize));
+    MetaspaceLimits { method_area, threshold, max, class_space: None, ..metaspace }
 }
 
 fn raise_open_file_limit() {

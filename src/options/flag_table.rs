@@ -209,7 +209,7 @@ flags! {
     PerfDisableSharedMem perf_disable_shared_mem: Bool = false, Product;
     DisableAttachMechanism disable_attach_mechanism: Bool = false, Product;
     StartAttachListener start_attach_listener: Bool = false, Product;
-    /// `-Xshare:off` clears it.
+    /// `-Xshare:off` clears it, and Metaspace then counts the classes of `java.base` too.
     UseSharedSpaces use_shared_spaces: Bool = true, Product;
     IgnoreUnrecognizedVMOptions ignore_unrecognized_vm_options: Bool = false, Product;
     UnlockDiagnosticVMOptions unlock_diagnostic_vm_options: Bool = false, Product;

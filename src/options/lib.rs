@@ -65,6 +65,8 @@ pub struct Options {
     pub boot_class_path_append: Vec<String>,
     /// Each `--patch-module`: the module and its path.
     pub patched_modules: Vec<(String, String)>,
+    /// The first size of the StringTable.
+    pub string_buckets: usize,
     /// The sizes as they were asked for; `flags` has those that result.
     heap: cupping_heap::HeapOptions,
 }

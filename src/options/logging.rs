@@ -178,11 +178,13 @@ impl Logging {
 
 impl LogOutput {
     pub fn enabled(&self, tags: &[&str], level: Level) -> bool {
-        let matches = |selection: &&Selection| {
-            (selection.wildcard || selection.tags.len() == tags.len())
-                && selection.tags.iter().all(|tag| tags.contains(tag))
-        };
-        self.selections.iter().rfind(matches).is_some_and(|selection| level >= selection.level)
+        self.selections.iter().rfind(|it| it.matches(tags)).is_some_and(|selection| level >= selection.level)
+    }
+}
+
+impl Selection {
+    pub fn matches(&self, tags: &[&str]) -> bool {
+        (self.wildcard || self.tags.len() == tags.len()) && self.tags.iter().all(|tag| tags.contains(tag))
     }
 }
 

@@ -7,6 +7,8 @@ use crate::{Decorator, Execution, FlagValue, LaunchError, Level, LogTarget, Meth
 const SMALLEST_STACK_KB: i64 = 136;
 /// Class space is reserved in units of this size.
 const CLASS_SPACE_UNIT: u64 = 16 << 20;
+const JDK6_STRING_BUCKETS: u64 = 1009;
+const JDK7_STRING_BUCKETS: u64 = 60013;
 
 impl Options {
     pub fn heap_options(&self) -> HeapOptions {
@@ -38,6 +40,7 @@ impl Options {
             gc_time_limit: flags.gc_time_limit as usize,
             gc_heap_free_limit: flags.gc_heap_free_limit as usize,
             use_tlab: flags.use_tlab,
+            max_permanent_size: if self.method_area() == MethodArea::Jdk6 { flags.max_perm_size as usize } else { 0 },
             layout: Layout::new(flags.use_compressed_class_pointers),
             measure_cpu: self.logging.enabled(&["gc", "cpu"], Level::Info),
             stress: flags.gc_stress_interval != 0,
@@ -68,6 +71,10 @@ impl Options {
 
 pub fn settle(options: &mut Options) -> Result<(), LaunchError> {
     settle_collector(options)?;
+    // As on JDK 6 and 7, a first size above the default limit raises the limit.
+    if !options.flags.is_set("MaxPermSize") && options.flags.perm_size > options.flags.max_perm_size {
+        options.decide("MaxPermSize", FlagValue::Unsigned(options.flags.perm_size));
+    }
     settle_heap_sizes(options)?;
     settle_method_area(options)?;
     if (1..SMALLEST_STACK_KB).contains(&options.flags.thread_stack_size) {
@@ -145,6 +152,19 @@ fn settle_method_area(options: &mut Options) -> Result<(), LaunchError> {
         for setting in ignored.map(String::from).collect::<Vec<_>>() {
             options.warn(format!("ignoring option {setting}; support was removed in 8.0"));
         }
+    }
+    let flags = &options.flags;
+    let buckets = match options.method_area() {
+        MethodArea::Metaspace => flags.string_table_size.next_power_of_two(),
+        MethodArea::Jdk6 => JDK6_STRING_BUCKETS,
+        MethodArea::Jdk7 if flags.is_set("StringTableSize") => flags.string_table_size,
+        MethodArea::Jdk7 => JDK7_STRING_BUCKETS,
+    };
+    let perm_size = flags.perm_size.min(flags.max_perm_size);
+    options.string_buckets = buckets as usize;
+    if options.method_area() != MethodArea::Metaspace {
+        options.decide("StringTableSize", FlagValue::Unsigned(buckets));
+        options.decide("PermSize", FlagValue::Unsigned(perm_size));
     }
     let flags = &options.flags;
     let class_space = flags.compressed_class_space_size.min(flags.max_metaspace_size / 5 * 4).max(1);

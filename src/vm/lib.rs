@@ -79,12 +79,27 @@ pub struct Settings {
     pub metaspace: MetaspaceLimits,
 }
 
+/// Whose method area the VM has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MethodArea {
+    Metaspace,
+    /// A permanent generation for metadata, and a StringTable of fixed size.
+    Jdk7,
+    /// The permanent generation also holds static fields, and copies of the strings that are interned.
+    Jdk6,
+}
+
 pub struct MetaspaceLimits {
+    pub method_area: MethodArea,
+    /// The classes of `java.base` are outside the limits, as those of HotSpot's class archive are.
+    pub share_base_classes: bool,
     /// The first high-water mark.
     pub threshold: usize,
     pub max: Option<usize>,
     /// `None` without compressed class pointers.
     pub class_space: Option<usize>,
+    /// The two steps by which the mark is raised.
+    pub expansions: [usize; 2],
     pub min_free_percent: usize,
     pub max_free_percent: usize,
 }
@@ -120,6 +135,7 @@ struct Boot {
     loader: &'static Loader,
     java_base: &'static Module,
     empty_selector_table: u32,
+    shared: &'static metadata::holder::Holder,
 }
 
 static VM: OnceLock<Vm> = OnceLock::new();
@@ -147,7 +163,10 @@ impl Vm {
         let vm = Vm {
             handlers: interpreter::Handlers::new(&low_memory, heap.card_table_base())?,
             layout: heap.layout(),
-            strings: StringTable::new(settings.string_table_size),
+            strings: StringTable::new(
+                settings.string_table_size,
+                settings.metaspace.method_area == MethodArea::Metaspace,
+            ),
             metaspace: runtime::metaspace::HighWaterMark::new(&settings.metaspace),
             heap,
             settings,
@@ -172,7 +191,8 @@ impl Vm {
         let vm = VM.get_or_init(|| vm);
         let loader = Loader::create(vm.holders.add(true), LoaderKind::Boot);
         let empty_selector_table = metadata::selector::Table::new(&loader.holder.arena, 1).address();
-        vm.boot.get_or_init(|| Boot { loader, java_base: loader.add_module(JAVA_BASE), empty_selector_table });
+        let (java_base, shared) = (loader.add_module(JAVA_BASE), vm.holders.add_shared());
+        vm.boot.get_or_init(|| Boot { loader, java_base, empty_selector_table, shared });
         vm.primitives.get_or_init(loading::primitive_classes);
         let t = Thread::attach(false)?;
         if t.scope(|| loading::create_first_mirrors(t)).is_err() {

@@ -98,7 +98,9 @@ fn scaled(bytes: usize) -> String {
 pub fn metaspace() -> String {
     let (class, non_class) = (Area::Class.extent(), Area::NonClass.extent());
     let mut text = String::from("\nUsage:\n");
-    for (label, extent) in [("Non-class", non_class), ("Class", class), ("Both", class + non_class)] {
+    for (label, extent) in
+        [("Non-class", non_class), ("Class", class), ("Both", class + non_class), ("java.base", Area::Shared.extent())]
+    {
         text +=
             &format!("{label:>11}: {:>12} used, {:>12} committed.\n", scaled(extent.used), scaled(extent.committed));
     }

@@ -11,7 +11,7 @@ use crate::launch;
 
 /// The code cache's limit under `-Xint`.
 const INTERPRETER_CODE_CACHE: u64 = 48 << 20;
-pub const POOL_COUNT: usize = Pool::ALL.len();
+const POOL_COUNT: usize = Pool::ALL.len();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pool {
@@ -170,7 +170,7 @@ impl Manager {
 
 impl Snapshot {
     pub fn now() -> Snapshot {
-        Snapshot::new(&vm().heap.usage().spaces, Area::ALL.map(Area::extent))
+        Snapshot::new(&vm().heap.usage().spaces, Area::POOLED.map(Area::extent))
     }
 
     fn new(spaces: &cupping_heap::Spaces, [class, non_class, code]: [Extent; 3]) -> Snapshot {
@@ -183,7 +183,7 @@ impl Snapshot {
             Pool::Eden => extent(spaces.eden),
             Pool::Survivor => extent(spaces.survivor),
             Pool::Old => extent(spaces.old),
-            Pool::Permanent => class + non_class,
+            Pool::Permanent => class + non_class + extent(spaces.permanent),
         }))
     }
 
@@ -201,8 +201,8 @@ impl Snapshot {
 impl Collection {
     /// Notes a collection that has just ended.
     pub fn record(report: &Report) -> Collection {
-        let before = Snapshot::new(&report.before, Area::ALL.map(|area| area.extent() + area.take_unloaded()));
-        let after = Snapshot::new(&report.after, Area::ALL.map(Area::extent));
+        let before = Snapshot::new(&report.before, Area::POOLED.map(|area| area.extent() + area.take_unloaded()));
+        let after = Snapshot::new(&report.after, Area::POOLED.map(Area::extent));
         let history = &mut *HISTORY.lock();
         history.peaks.raise_to(&before);
         history.peaks.raise_to(&after);

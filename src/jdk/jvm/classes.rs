@@ -144,7 +144,13 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaredClasses(t, class: &'static Class) -> Handle {
-        let members = inner_classes(class).into_iter().filter(|entry| names(class, entry.outer_class, class));
+        let mut members = inner_classes(class);
+        let listed = members.len();
+        members.retain(|entry| names(class, entry.outer_class, class));
+        if members.len() != listed {
+            // HotSpot fills an array of this length first, and threads allocate the same bytes here.
+            t.new_array_of(known::CLASS.loaded(), listed)?;
+        }
         array_from(t, known::CLASS.loaded(), members, |entry| {
             let member = class.resolve_class(t, entry.inner_class)?;
             check_nesting(t, class, member).map(|()| member.mirror())

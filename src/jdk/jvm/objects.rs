@@ -17,7 +17,7 @@ jvm_functions! {
     }
 
     fn JVM_InternString(t, string: Ref) -> Ref {
-        Ok(string.map(|string| t.intern(string)))
+        string.map(|string| t.intern(string)).transpose()
     }
 
     fn JVM_GetAndClearReferencePendingList(t) -> Ref {

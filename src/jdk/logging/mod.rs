@@ -17,6 +17,23 @@ use file::LogFile;
 pub const CLASS_LOAD: &[&str] = &["class", "load"];
 pub const CLASS_UNLOAD: &[&str] = &["class", "unload"];
 
+/// Every set of tags that the VM has messages for.
+const TAG_SETS: [&[&str]; 13] = [
+    CLASS_LOAD,
+    CLASS_UNLOAD,
+    &["gc"],
+    &["gc", "age"],
+    &["gc", "cpu"],
+    &["gc", "heap"],
+    &["gc", "heap", "exit"],
+    &["gc", "init"],
+    &["gc", "metaspace"],
+    &["gc", "phases"],
+    &["gc", "phases", "start"],
+    &["gc", "promotion"],
+    &["gc", "start"],
+];
+
 struct Log {
     selected: Logging,
     /// One for each of `selected.outputs`.
@@ -36,6 +53,14 @@ static LOG: Mutex<Log> = Mutex::new(Log { selected: Logging { outputs: Vec::new(
 /// Opens the outputs that the command line names.
 pub fn open() -> Result<(), LaunchError> {
     let selected = launch().options.logging.clone();
+    for selection in selected.outputs.iter().flat_map(|output| &output.selections) {
+        if selection.level < Level::Warning && !TAG_SETS.iter().any(|tags| selection.matches(tags)) {
+            eprintln!(
+                "cupping: warning: -Xlog:{} has no effect: the VM has no such messages",
+                selection.tags.join("+")
+            );
+        }
+    }
     let sink = |output: &LogOutput| {
         let LogTarget::File(name) = &output.target else { return Ok(Sink::default()) };
         let file = LogFile::open(name, output).map_err(|error| {
@@ -65,6 +90,7 @@ pub fn log(tags: &[&str], level: Level, message: impl FnOnce() -> String) {
 }
 
 fn log_at(time: impl FnOnce() -> Instant, tags: &[&str], level: Level, message: impl FnOnce() -> String) {
+    debug_assert!(TAG_SETS.contains(&tags));
     if !LOG.lock().selected.enabled(tags, level) {
         return;
     }

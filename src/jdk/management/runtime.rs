@@ -71,6 +71,10 @@ natives! { NATIVES;
         Ok(*STARTED.get_or_init(|| JVM_CurrentTimeMillis() - uptime_millis()))
     }
 
+    fn getProcessId(_t) -> i32 {
+        Ok(std::process::id() as i32)
+    }
+
     fn getUptime0(_t) -> i64 {
         Ok(uptime_millis())
     }

@@ -33,7 +33,7 @@ natives! { OBJECT;
 
 natives! { STRING;
     fn intern(t, this: Handle) -> Handle {
-        Ok(t.intern(this))
+        t.intern(this)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use cupping_classfile::{InvokeKind, ReferenceKind, flags};
 use cupping_vm::{
-    Class, Dispatch, Field, Handle, JResult, Low, Mark, MemberQuery, Method, Object, Thread, known, known_classes,
+    Class, Dispatch, Field, Handle, JResult, Mark, MemberQuery, Method, Object, Thread, known, known_classes,
     known_fields, polymorphic_declaration,
 };
 
@@ -56,10 +56,7 @@ fn fill_for_call(
     let is_virtual = matches!(kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface);
     let dispatch = if is_virtual { Dispatch::of(owner, method) } else { Dispatch::Direct };
     let sensitive = if method.has_mark(Mark::CallerSensitive) { CALLER_SENSITIVE } else { 0 };
-    let resolved = t.new_object(known::RESOLVED_METHOD_NAME.load(t)?)?;
-    resolved.set_ref(&known::RESOLVED_METHOD_HOLDER, owner.mirror());
-    resolved.set(&known::RESOLVED_METHOD_TARGET, Low::new(method).address());
-    member.set_ref(&known::MEMBER_NAME_METHOD, resolved);
+    member.set_ref(&known::MEMBER_NAME_METHOD, super::resolved_methods::name_of(t, method)?);
     member.set(&known::MEMBER_NAME_INDEX, dispatch.to_bits());
     member.set(&MEMBER_FLAGS, i32::from(method.access_flags) | sort | sensitive | (kind as i32) << KIND_SHIFT);
     member.set_ref(&MEMBER_CLASS, class.mirror());

@@ -4,6 +4,7 @@
 mod lang;
 pub mod method_handles;
 mod perf;
+mod resolved_methods;
 mod unsafe_access;
 
 use cupping_vm::{JResult, Method, NativeFunction, Thread, known, polymorphic_declaration};
@@ -49,6 +50,7 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
         b"jdk/internal/misc/Unsafe" => &[unsafe_access::NATIVES, unsafe_access::ACCESSORS, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/ScopedMemoryAccess" => &[unsafe_access::SCOPED, NOTHING_TO_REGISTER],
         b"jdk/internal/perf/Perf" => &[perf::NATIVES, NOTHING_TO_REGISTER],
+        b"jdk/internal/invoke/NativeEntryPoint" => &[NOTHING_TO_REGISTER],
         b"jdk/internal/vm/vector/VectorSupport" => &[VECTOR_SUPPORT],
         name => &[crate::management::natives_of(name).unwrap_or_default()],
     };

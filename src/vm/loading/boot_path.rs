@@ -18,6 +18,8 @@ pub(crate) struct Found {
     pub bytes: Cow<'static, [u8]>,
     pub source: String,
     pub in_module: bool,
+    /// It comes from the image's `java.base`.
+    pub in_java_base: bool,
 }
 
 impl BootPath {
@@ -26,7 +28,8 @@ impl BootPath {
         let before_modules = vm().java_base().object().is_none();
         let on_path = |path: &ClassPath, in_module| {
             let file = path.find(&mutf8::lossy(name))?;
-            Some(Found { source: file.origin.container().display().to_string(), bytes: file.bytes.into(), in_module })
+            let source = file.origin.container().display().to_string();
+            Some(Found { source, bytes: file.bytes.into(), in_module, in_java_base: false })
         };
         let Some(module) = named.or(before_modules.then_some(crate::JAVA_BASE)) else {
             return on_path(self.appended.as_ref()?, false);
@@ -34,7 +37,12 @@ impl BootPath {
         let patch = self.patches.iter().find(|(patched, _)| patched == module);
         patch.and_then(|(_, path)| on_path(path, true)).or_else(|| {
             let bytes = self.image.find(module.as_bytes(), &[name, b".class"].concat())?;
-            Some(Found { bytes, source: format!("jrt:/{module}"), in_module: true })
+            Some(Found {
+                bytes,
+                source: format!("jrt:/{module}"),
+                in_module: true,
+                in_java_base: module == crate::JAVA_BASE,
+            })
         })
     }
 }

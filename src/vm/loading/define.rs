@@ -61,8 +61,11 @@ impl<'a> Definition<'a> {
         let file = ClassFile::parse(bytes).map_err(|error| throw_format_error(t, &error))?;
         let name = file.name().map_err(|error| throw_format_error(t, &error))?;
         let supertypes = self.load_supertypes(t, &file, name)?;
-        vm().make_room_for_class(t, 0)?;
-        let holder = self.loader.holder;
+        let is_shared = found.in_java_base && vm().settings.metaspace.share_base_classes;
+        if !is_shared {
+            vm().make_room_for_class(t, self.loader, 0)?;
+        }
+        let holder = if is_shared { vm().boot().shared } else { self.loader.holder };
         self.publish(t, Blueprint { file, name, supertypes, holder, module, definition: self }, true)
     }
 
@@ -84,7 +87,7 @@ impl<'a> Definition<'a> {
         if self.hidden.is_none() && !may_race && self.loader.find_loaded(name).is_some() {
             return Err(self.duplicate(t, name));
         }
-        vm().make_room_for_class(t, bytes.len())?;
+        vm().make_room_for_class(t, self.loader, bytes.len())?;
         let own_holder = self.hidden.as_ref().is_some_and(|hidden| !hidden.is_strong) && vm().settings.unload_classes;
         let holder = if own_holder { vm().holders.add(false) } else { self.loader.holder };
         let file = ClassFile::parse(holder.arena.copy(bytes)).expect("these bytes were parsed above");
@@ -141,6 +144,10 @@ impl<'a> Definition<'a> {
     fn publish(&self, t: &Thread, blueprint: Blueprint, may_race: bool) -> JResult<&'static Class> {
         let class = build(blueprint);
         check_supertypes(t, class)?;
+        if !self.loader.is_boot() || class.is_hidden {
+            // HotSpot makes a lock for the class's initialization, and threads allocate the same bytes here.
+            t.allocate_array(vm().primitive_array(b'I'), 0)?;
+        }
         let mirror = class.create_mirror(t, self.protection_domain)?;
         if let Some(hidden) = &self.hidden {
             mirror.inspect(|mirror| mirror.set_ref(&known::CLASS_DATA, hidden.class_data));

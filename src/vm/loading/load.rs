@@ -67,6 +67,10 @@ impl Loader {
                 return Ok(Some(class));
             }
             let binary_name: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+            if binary_name != name {
+                // HotSpot makes the internal name a string first, and threads allocate the same bytes here.
+                t.new_string_mutf8(name)?;
+            }
             let answer = known::LOAD_CLASS.call(t, &[loader.into(), t.new_string_mutf8(&binary_name)?.into()])?;
             let class = answer.reference().map(|mirror| Class::of_mirror(mirror.object()));
             class.filter(|class| class.name == name && !class.is_primitive()).map(|it| self.record(t, it)).transpose()

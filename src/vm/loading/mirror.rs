@@ -16,7 +16,8 @@ impl Class {
         let statics = || self.fields().iter().filter(|field| field.is_static());
         let end = statics().map(|field| field.offset + u32::from(field.size())).max();
         let size = end.unwrap_or(class_class.shape.instance_size).next_multiple_of(8);
-        let mirror = t.allocate(class_class, size as usize)?;
+        let allocate = if vm().has_permanent_objects() { Thread::allocate_permanent } else { Thread::allocate };
+        let mirror = allocate(t, class_class, size as usize)?;
         mirror.set(&known::CLASS_SIZE, size / 8);
         mirror.set(&known::CLASS_STATIC_REFERENCES, statics().filter(|field| field.is_reference()).count() as u32);
         mirror.set(&known::CLASS_METADATA, u64::from(self.holder.group()) << 32 | u64::from(Low::new(self).address()));

@@ -11,7 +11,7 @@ use super::low::Low;
 use crate::vm;
 
 const FIRST_CHUNK: usize = 512;
-const LARGEST_CHUNK: usize = 64 * 1024;
+pub(crate) const LARGEST_CHUNK: usize = 64 * 1024;
 
 /// What memory is used for, as the memory pools count it.
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ pub enum Area {
     NonClass,
     /// Translated methods.
     Code,
+    /// The metadata of `java.base`, which no pool counts.
+    Shared,
 }
 
 /// An amount of memory: what is in use, within what has been set aside.
@@ -53,13 +55,14 @@ struct Counters {
     unloaded: Mutex<Extent>,
 }
 
-static COUNTERS: [Counters; 3] = [const {
+static COUNTERS: [Counters; 4] = [const {
     let unloaded = Mutex::new(Extent { used: 0, committed: 0 });
     Counters { used: AtomicUsize::new(0), committed: AtomicUsize::new(0), unloaded }
-}; 3];
+}; 4];
 
 impl Area {
-    pub const ALL: [Area; 3] = [Area::Class, Area::NonClass, Area::Code];
+    /// The areas that classes can be unloaded from.
+    pub const POOLED: [Area; 3] = [Area::Class, Area::NonClass, Area::Code];
 
     pub fn extent(self) -> Extent {
         let counters = &COUNTERS[self as usize];

@@ -52,6 +52,15 @@ pub(crate) fn while_loaded<T>(value: &T) -> &'static T {
 impl Holders {
     /// A new holder, pinned.
     pub(crate) fn add(&self, is_permanent: bool) -> &'static Holder {
+        self.add_in(Area::Class, Area::NonClass, is_permanent)
+    }
+
+    /// The holder of the classes that Metaspace does not count.
+    pub(crate) fn add_shared(&self) -> &'static Holder {
+        self.add_in(Area::Shared, Area::Shared, true)
+    }
+
+    fn add_in(&self, classes: Area, rest: Area, is_permanent: bool) -> &'static Holder {
         let mut table = self.table.write();
         let id = table.free_ids.pop().unwrap_or_else(|| {
             table.holders.push(None);
@@ -60,8 +69,8 @@ impl Holders {
         while_loaded(table.holders[id as usize - 1].insert(Box::new(Holder {
             id,
             is_permanent,
-            class_space: Arena::new(Area::Class),
-            arena: Arena::new(Area::NonClass),
+            class_space: Arena::new(classes),
+            arena: Arena::new(rest),
             code_space: Arena::new(Area::Code),
             contents: Mutex::new(Contents { pinned: true, ..Contents::default() }),
         })))

@@ -12,9 +12,10 @@ use crate::{Class, Handle, JResult, Low, Object, Primitive, Thread, Thrown, back
 pub(crate) const HEAP_SPACE: &str = "Java heap space";
 pub(crate) const METASPACE: &str = "Metaspace";
 pub(crate) const CLASS_SPACE: &str = "Compressed class space";
+pub(crate) const PERMANENT_SPACE: &str = "PermGen space";
 const ARRAY_LIMIT: &str = "Requested array size exceeds VM limit";
 const OVERHEAD_LIMIT: &str = "GC overhead limit exceeded";
-const MESSAGES: [&str; 5] = [HEAP_SPACE, METASPACE, CLASS_SPACE, ARRAY_LIMIT, OVERHEAD_LIMIT];
+const MESSAGES: [&str; 6] = [HEAP_SPACE, METASPACE, CLASS_SPACE, PERMANENT_SPACE, ARRAY_LIMIT, OVERHEAD_LIMIT];
 /// As on HotSpot, only the first few errors have a stack trace.
 const ERRORS_WITH_TRACES: usize = 4;
 

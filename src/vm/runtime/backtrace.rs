@@ -29,7 +29,13 @@ impl TraceEntry {
             t.local(frame.method.class().mirror().object());
             TraceEntry { method: frame.method, bci: frame.bci(), under_hidden_frame: false }
         };
-        thread.frames().map(entry).collect()
+        let mut entries: Vec<_> = thread.frames().map(entry).collect();
+        // HotSpot's interpreter is already past a `monitorenter` that blocks.
+        let is_blocked = thread.java_thread().is_some_and(|it| crate::Status::of(it) == crate::Status::Blocked);
+        if let Some(TraceEntry { bci: Some(bci @ 1..), .. }) = entries.first_mut().filter(|_| is_blocked) {
+            *bci += 1;
+        }
+        entries
     }
 }
 

@@ -9,8 +9,8 @@ const UTF16: u8 = 1;
 /// A string's characters as the JDK stores them: Latin-1 if they all fit, or else UTF-16.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Text<'a> {
-    bytes: &'a [u8],
-    coder: u8,
+    pub bytes: &'a [u8],
+    pub coder: u8,
 }
 
 impl Text<'_> {
