@@ -1,0 +1,30 @@
+// compare: -Xms20m -Xmx20m -Xmn10m
+import java.lang.management.GarbageCollectorMXBean;
+
+/** More survives a young collection than the old generation can take. */
+public class PromotionFailure {
+    public static void main(String[] args) {
+        GarbageCollectorMXBean young = Lab.collector("Copy");
+        GarbageCollectorMXBean full = Lab.collector("MarkSweepCompact");
+        int[][] blocks = new int[52][];
+        long youngBefore = 0;
+        long fullBefore = 0;
+        for (int i = 0; i < blocks.length; i++) {
+            if (i == 26) {
+                System.gc();
+                youngBefore = young.getCollectionCount();
+                fullBefore = full.getCollectionCount();
+            }
+            blocks[i] = new int[64 * Lab.K];
+            blocks[i][i] = i;
+        }
+        Lab.collectYoung(young);
+        Lab.exact("young", young.getCollectionCount() - youngBefore);
+        Lab.exact("full", full.getCollectionCount() - fullBefore);
+        int sum = 0;
+        for (int i = 0; i < blocks.length; i++) {
+            sum += blocks[i][i];
+        }
+        Lab.exact("sum", sum);
+    }
+}
