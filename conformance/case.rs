@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::Result;
 use crate::error::At;
 use crate::oracle::Comparison;
+use crate::{Pair, Result};
 
 /// The folder of a written case that goes on the class path.
 pub(crate) const CLASSES: &str = "classes";
@@ -17,6 +17,9 @@ pub(crate) const CLASSES: &str = "classes";
 pub struct Case {
     /// JVM flags that the case needs.
     pub flags: Vec<String>,
+    /// Flags that tell each JVM if and when to compile. A JVM whose own command says so does not get them.
+    #[serde(default)]
+    pub modes: Pair<Vec<String>>,
     /// The main class, as `java` takes it.
     pub main: String,
     pub arguments: Vec<String>,
@@ -39,10 +42,9 @@ pub struct Class {
 }
 
 impl Case {
-    /// The arguments that run the case from a folder that it was written to.
+    /// The arguments, after any flags, that run the case from a folder that it was written to.
     pub fn java_arguments(&self) -> Vec<&str> {
-        let flags = self.flags.iter().map(String::as_str);
-        flags.chain(["-cp", CLASSES, &self.main]).chain(self.arguments.iter().map(String::as_str)).collect()
+        ["-cp", CLASSES, &self.main].into_iter().chain(self.arguments.iter().map(String::as_str)).collect()
     }
 }
 

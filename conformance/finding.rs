@@ -46,8 +46,9 @@ pub struct Description {
 
 impl Finding {
     pub fn new(origin: Origin, case: Case, difference: Difference, engines: &Pair<FreshEngine>) -> Result<Finding> {
-        let jvms = engines.try_map(|FreshEngine { jvm, timeout, .. }| {
-            Ok(Description { command: jvm.to_string(), version: jvm.version(*timeout)? })
+        let jvms = engines.try_map(|engine| {
+            let command = engine.jvm.clone().with(engine.flags(&case)).to_string();
+            Ok(Description { command, version: engine.jvm.version(engine.timeout)? })
         })?;
         Ok(Finding { format: FORMAT, origin, difference, jvms, case })
     }

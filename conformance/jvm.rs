@@ -17,6 +17,9 @@ use crate::{Error, Outcome, Result, process};
 /// Without the second flag, warm code drops the messages of exceptions.
 const REFERENCE_FLAGS: [&str; 2] = ["-XX:+UseSerialGC", "-XX:-OmitStackTraceInFastThrow"];
 
+const MODE_FLAGS: [&str; 6] =
+    ["-Xint", "-Xcomp", "-Xmixed", "-Xbatch", "-XX:CompileThreshold", "-XX:TieredStopAtLevel"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Jvm {
     program: OsString,
@@ -67,6 +70,12 @@ impl Jvm {
         let text = outcome.stderr_text();
         // These notices echo the environment, which says nothing about the JVM.
         Ok(text.lines().filter(|line| !line.contains("Picked up ")).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Whether its command says if and when to compile.
+    pub(crate) fn chooses_mode(&self) -> bool {
+        let mut words = self.arguments.iter().map(|word| word.to_string_lossy());
+        words.any(|word| MODE_FLAGS.iter().any(|flag| word.starts_with(flag)))
     }
 
     pub(crate) fn command(&self) -> Command {
@@ -140,7 +149,7 @@ impl Invocation {
 }
 
 /// One thing for the JVM under test, and one for the JVM that it is held to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pair<T> {
     pub subject: T,
     pub reference: T,

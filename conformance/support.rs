@@ -9,11 +9,13 @@ use crate::error::At;
 use crate::javac::{Source, compile};
 use crate::{Case, Class, Result};
 
+pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
+
 const SOURCES: [Source; 4] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
     ("Probe.java", include_str!("java/cupping/driver/Probe.java")),
-    ("Trace.java", include_str!("java/cupping/driver/Trace.java")),
+    TRACE,
 ];
 
 /// A scratch folder for JVMs to run in, with the compiled support classes.

@@ -106,6 +106,21 @@ fn generated_code_is_valid_and_repeatable(folder: TempDir) {
 }
 
 #[rstest]
+fn hot_programs_are_valid_and_agree_with_the_interpreter(folder: TempDir) {
+    let report = fuzz(folder.path(), &hotspot(""), "--generator jit --cases 24 --timeout 60s", 0);
+    assert_eq!((&report["agreed"], &report["results"]["ran to the end"]), (&24.into(), &24.into()), "{report:#}");
+}
+
+#[rstest]
+fn a_fault_of_compiled_code_alone_is_found(folder: TempDir) {
+    // Compiled code throws exceptions without messages, which the interpreter never does.
+    let subject = hotspot("-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=20 -XX:+OmitStackTraceInFastThrow");
+    let report = fuzz(folder.path(), &subject, "--generator jit --cases 64 --max-findings 1", 1);
+    let readme = fs::read_to_string(first_finding(folder.path(), &report).join("README.txt")).unwrap();
+    assert!(readme.contains("-Xint -Xmn4m -cp classes generated.Case"), "{readme}");
+}
+
+#[rstest]
 fn shards_add_up_to_the_whole(folder: TempDir) {
     let checksum = |options: &str| {
         let report = fuzz(folder.path(), &hotspot(""), &format!("--generator code --cases 150 {options}"), 0);

@@ -80,7 +80,7 @@ impl Campaign {
     /// Runs until the budget is spent or `stop` is set. `progress` hears of each batch.
     pub fn run(&self, stop: &AtomicBool, progress: &(dyn Fn(&Report) + Sync)) -> Result<Report> {
         let support = Support::new()?;
-        let fresh = self.jvms.map(|jvm| FreshEngine { jvm, support: &support, timeout: self.timeout });
+        let fresh = FreshEngine::pair(&self.jvms, &support, self.timeout);
         let engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
         let generator = self.generator.generator(self.class_version(&engines)?)?;
         let mut report = Report::new(self.generator, self.seed);

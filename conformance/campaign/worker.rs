@@ -12,7 +12,7 @@ use super::shrink::shrink;
 use super::{Budget, Campaign, Excused, Report, Saved};
 use crate::engines::{DriverEngine, FreshEngine};
 use crate::finding::{Finding, Origin};
-use crate::generators::Generator;
+use crate::generators::{Generator, Setting};
 use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
 use crate::{Case, Outcome, Pair, Result};
 
@@ -103,8 +103,9 @@ impl Worker<'_> {
 
     fn run_batch(&mut self, generator: &mut dyn Generator, numbers: Vec<u64>) -> Result<()> {
         let strategy = generator.strategy();
+        let seed = self.shared.campaign.seed;
         let mut trees: Vec<Tree> =
-            numbers.iter().map(|&number| draw(&strategy, self.shared.campaign.seed, number)).collect();
+            numbers.iter().map(|&number| draw(&strategy, generator.setting(seed, number), seed, number)).collect();
         let cases: Vec<Case> = trees.iter().map(|tree| tree.current()).collect();
         let mut done = 0;
         while done < cases.len() && !self.shared.should_stop() {
@@ -171,11 +172,12 @@ impl Worker<'_> {
     }
 }
 
-fn draw(strategy: &BoxedStrategy<Case>, seed: u64, number: u64) -> Tree {
+fn draw(strategy: &BoxedStrategy<Case>, setting: Setting, seed: u64, number: u64) -> Tree {
     let mut key = [0; 32];
     key[..8].copy_from_slice(&seed.to_le_bytes());
     key[8..16].copy_from_slice(&number.to_le_bytes());
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &key);
     let mut runner = TestRunner::new_with_rng(Config { failure_persistence: None, ..Config::default() }, random);
-    strategy.new_tree(&mut runner).expect("no strategy rejects values")
+    let set = move |case| Case { flags: setting.flags.clone(), modes: setting.modes.clone(), ..case };
+    Box::new(strategy.clone().prop_map(set).new_tree(&mut runner).expect("no strategy rejects values"))
 }

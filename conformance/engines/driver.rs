@@ -57,14 +57,14 @@ impl Engine for DriverEngine<'_> {
         if let Hosting::Fails(_) = self.hosting {
             return self.fresh.run_some(cases);
         }
-        let flags = &cases[0].flags;
+        let flags = &self.fresh.flags(&cases[0]);
         let running =
             self.session.take().filter(|session| session.flags == *flags && session.cases < CASES_PER_PROCESS);
         let mut session = match running.map_or_else(|| Session::start(self.fresh, flags), |session| Ok(Ok(session)))? {
             Ok(session) => session,
             Err(_) => return self.fresh.run_some(cases),
         };
-        let batch = &cases[..cases.iter().take_while(|case| case.flags == *flags).count()];
+        let batch = &cases[..cases.iter().take_while(|case| self.fresh.flags(case) == *flags).count()];
         session.send(batch);
         let mut outcomes = Vec::with_capacity(batch.len());
         for _ in batch {

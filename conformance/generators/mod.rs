@@ -2,6 +2,8 @@
 
 mod choice;
 pub mod code;
+mod dice;
+pub mod jit;
 pub mod loader;
 mod reduce;
 
@@ -11,7 +13,7 @@ use std::str::FromStr;
 use proptest::strategy::BoxedStrategy;
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Outcome, Result};
+use crate::{Case, Outcome, Pair, Result};
 
 /// The newest class file version that generators know.
 pub const NEWEST_CLASS_VERSION: u16 = 61;
@@ -19,6 +21,11 @@ pub const NEWEST_CLASS_VERSION: u16 = 61;
 pub trait Generator: Send + Sync {
     /// The strategy for the next batch of cases.
     fn strategy(&self) -> BoxedStrategy<Case>;
+
+    /// The JVM flags for a campaign's case. Neighbours should share them, since a change costs a restart.
+    fn setting(&self, _seed: u64, _case: u64) -> Setting {
+        Setting::default()
+    }
 
     /// What the reference did with a case, as entries for the report's table of results.
     fn results(&self, reference: &Outcome) -> Vec<String>;
@@ -33,20 +40,29 @@ pub trait Generator: Send + Sync {
     fn fork(&self) -> Box<dyn Generator>;
 }
 
+/// A case's [`flags`](Case::flags) and [`modes`](Case::modes).
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    pub flags: Vec<String>,
+    pub modes: Pair<Vec<String>>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Code,
     Loader,
+    Jit,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 2] = [Kind::Code, Kind::Loader];
+    pub const ALL: [Kind; 3] = [Kind::Code, Kind::Loader, Kind::Jit];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Code => "code",
             Kind::Loader => "loader",
+            Kind::Jit => "jit",
         }
     }
 
@@ -56,6 +72,7 @@ impl Kind {
         Ok(match self {
             Kind::Code => Box::new(code::CodeGenerator { class_version }),
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
+            Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),
         })
     }
 }

@@ -37,7 +37,7 @@ impl Replay {
             }
         }
         let (jvms, support) = (self.jvms.resolve()?, Support::new()?);
-        let mut engines = jvms.map(|jvm| FreshEngine { jvm, support: &support, timeout: self.timeout });
+        let mut engines = FreshEngine::pair(&jvms, &support, self.timeout);
         let out = &mut std::io::stdout().lock();
         let (mut entries, mut differed, mut not_compared) = (Vec::new(), 0, 0);
         for (Finding { case, .. }, folder) in &findings {

@@ -133,7 +133,7 @@ impl Field {
 }
 
 /// As much of the library's hierarchy as frames need: exceptions meet in `Throwable`.
-struct KnownClasses;
+pub struct KnownClasses;
 
 impl Hierarchy for KnownClasses {
     fn is_interface(&mut self, _: &[u8]) -> Result<bool, Unloadable> {

@@ -3,16 +3,20 @@
 //! The locals are the parameters, a gap, a region for the method's body and one for each subroutine
 //! (scratch slots and a return address), and the fuel.
 
-use cupping_classfile::builder::{CodeBuilder, PoolBuilder};
+use cupping_classfile::builder::{CodeBuilder, Label, PoolBuilder};
 use cupping_classfile::{Opcode, ValueType};
 
 use super::class::{Parts, TRACE};
 use super::control::Flow;
 use super::program::{Dispatch, Method, Operand, Shape, Source};
-use super::types::{OWN, Type};
+use super::types::{INT, OWN, Type};
 use super::values::Number;
 
 pub const SCRATCH_SLOTS: u8 = 6;
+
+/// A hot program's rounds, and its sets of arguments.
+const ROUNDS: i32 = 48;
+const VARIANTS: i32 = 12;
 
 pub struct Emitter<'a, 'p> {
     pub parts: &'a mut Parts<'p>,
@@ -30,6 +34,8 @@ pub struct Emitter<'a, 'p> {
     pub long_forms: bool,
     /// A method has room for one long run of `nop`s.
     pub stretched: bool,
+    /// Which set of arguments calls pass.
+    pub variant: u64,
 }
 
 impl<'a, 'p> Emitter<'a, 'p> {
@@ -52,6 +58,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
             flow: Flow::default(),
             long_forms: false,
             stretched: false,
+            variant: 0,
         }
     }
 
@@ -71,7 +78,11 @@ impl<'a, 'p> Emitter<'a, 'p> {
 
     pub fn main(mut self) -> CodeBuilder {
         let method = self.method;
-        self.body(&method.steps, &[]);
+        if self.parts.program.hot {
+            self.rounds();
+        } else {
+            self.body(&method.steps, &[]);
+        }
         for field in self.parts.fields.clone().into_iter().filter(|field| field.is_static) {
             self.get_static(field);
             self.print_top();
@@ -80,6 +91,31 @@ impl<'a, 'p> Emitter<'a, 'p> {
         self.code.op(Opcode::Return);
         self.handlers();
         self.code
+    }
+
+    /// Runs the body in a loop. Each set of arguments joins in a later round, when the code may be compiled.
+    fn rounds(&mut self) {
+        let (method, round) = (self.method, self.fuel_slot());
+        self.trace("fold", "()V");
+        self.code.op(Opcode::Iconst0).store(ValueType::Int, round);
+        let (again, next) = (self.code.here(), self.code.new_label());
+        for variant in 0..VARIANTS {
+            self.branch_before_round(variant * ROUNDS / VARIANTS, next);
+            self.variant = variant as u64;
+            self.body(&method.steps, &[]);
+        }
+        self.code.bind(next).load(ValueType::Int, round);
+        self.trace("round", "(I)V");
+        self.code.iinc(round, 1);
+        self.branch_before_round(ROUNDS, again);
+        self.trace("unfold", "()V");
+    }
+
+    fn branch_before_round(&mut self, round: i32, target: Label) {
+        self.load(self.fuel_slot(), INT);
+        self.int(round);
+        self.code.branch(Opcode::IfIcmplt, target);
+        self.effect(2, None);
     }
 
     pub fn return_value(&mut self, value: Operand) {

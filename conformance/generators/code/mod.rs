@@ -23,6 +23,7 @@ use std::collections::BTreeSet;
 use cupping_classfile::builder::ClassBuilder;
 use proptest::prelude::*;
 
+pub(super) use self::class::KnownClasses;
 pub use self::program::Program;
 use super::Generator;
 use super::reduce::Reducing;
@@ -34,6 +35,11 @@ pub const CLASS_NAME: &str = "generated.Case";
 /// Programs of about this many steps, for JVMs that take classes up to `class_version`.
 pub fn programs(class_version: u16, steps: usize) -> impl Strategy<Value = Program> {
     Reducing(strategy::program(class_version, steps))
+}
+
+/// Programs whose first method is called some hundred times, with changing arguments.
+pub(super) fn hot_programs(class_version: u16) -> impl Strategy<Value = Program> {
+    Reducing(strategy::program(class_version, 40).prop_map(Program::heat))
 }
 
 /// Cases that run a few thousand instructions each.
@@ -68,13 +74,8 @@ impl Generator for CodeGenerator {
         cases(self.class_version).boxed()
     }
 
-    /// The classes of the exceptions that the program caught.
     fn results(&self, reference: &Outcome) -> Vec<String> {
-        let text = reference.stdout_text();
-        let classes = text.lines().filter_map(|line| line.strip_prefix("caught ")?.split_once(' '));
-        let mut results: BTreeSet<&str> = classes.map(|(class, _message)| class).collect();
-        results.insert(if reference.succeeded() { "ran to the end" } else { "refused by the reference" });
-        results.into_iter().map(str::to_owned).collect()
+        caught(reference)
     }
 
     fn block_size(&self) -> u64 {
@@ -84,6 +85,15 @@ impl Generator for CodeGenerator {
     fn fork(&self) -> Box<dyn Generator> {
         Box::new(self.clone())
     }
+}
+
+/// The classes of the exceptions that a program caught, and how it ended.
+pub(super) fn caught(reference: &Outcome) -> Vec<String> {
+    let text = reference.stdout_text();
+    let classes = text.lines().filter_map(|line| line.strip_prefix("caught ")?.split(' ').next());
+    let mut results: BTreeSet<&str> = classes.collect();
+    results.insert(if reference.succeeded() { "ran to the end" } else { "refused by the reference" });
+    results.into_iter().map(str::to_owned).collect()
 }
 
 #[cfg(test)]

@@ -262,6 +262,7 @@ impl Emitter<'_, '_> {
             self.push(OWN, step.operands[0]);
         }
         for (position, &(of, number)) in callee.variables.iter().enumerate() {
+            let number = number.varied(self.variant * (position as u64 + 1));
             self.push(of, Operand { number, ..nth(&step.operands, position + 1) });
         }
         let method = self.pool().method_ref(OWN.class_name(), &method_name(index), &callee.descriptor());

@@ -2,7 +2,7 @@
 
 use cupping_classfile::Opcode;
 
-use super::types::{INT, Type};
+use super::types::{INT, NUMBERS, Type};
 use super::values::Number;
 use crate::generators::reduce::{Editor, Reduce};
 
@@ -11,6 +11,24 @@ pub struct Program {
     pub(super) class_version: u16,
     /// Never empty. `main` calls the first, and each may call those after it.
     pub(super) methods: Vec<Method>,
+    /// Whether `main` calls it many times, and prints digests in place of values.
+    pub(super) hot: bool,
+}
+
+impl Program {
+    /// Makes it hot. Most constants become variables, since a compiler would fold them away.
+    pub(super) fn heat(mut self) -> Program {
+        for method in &mut self.methods {
+            method.variables.extend(NUMBERS.iter().zip(1..).map(|(&of, number)| (of, Number::Small(number))));
+            let operands = method.steps.iter_mut().flat_map(|step| &mut step.operands);
+            for operand in operands.filter(|operand| operand.source == Source::Constant) {
+                if operand.number.pick() % 3 != 0 {
+                    operand.source = Source::Variable;
+                }
+            }
+        }
+        Program { hot: true, ..self }
+    }
 }
 
 #[derive(Clone, Debug)]

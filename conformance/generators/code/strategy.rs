@@ -23,7 +23,7 @@ pub fn program(newest_version: u16, steps: usize) -> impl Strategy<Value = Progr
     let versions = select(CLASS_VERSIONS).prop_map(move |version| version.min(newest_version));
     (versions, method(steps, 12), vec(method(steps / 8, 2), 0..=2)).prop_map(|(class_version, first, mut methods)| {
         methods.insert(0, first);
-        Program { class_version, methods }
+        Program { class_version, methods, hot: false }
     })
 }
 

@@ -1,6 +1,7 @@
 //! Constants, which lean on the places where overflow, rounding, sign and NaN decide.
 
 use crate::generators::choice::nth;
+use crate::generators::dice::Dice;
 
 /// A constant that can be read as any type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +61,17 @@ impl Number {
             Number::Boundary(place) => place.into(),
             Number::NearPower { exponent, .. } => exponent.into(),
             Number::Bits(bits) => (bits >> 48) as usize,
+        }
+    }
+
+    /// Another number for each `variant`, and this one for 0.
+    pub fn varied(self, variant: u64) -> Number {
+        let bits = Dice::new(variant << 32 | self.pick() as u64).roll();
+        match bits % 3 {
+            _ if variant == 0 => self,
+            0 => Number::Small((bits >> 8) as i8 % 10),
+            1 => Number::Boundary((bits >> 8) as u8),
+            _ => Number::Bits(bits),
         }
     }
 

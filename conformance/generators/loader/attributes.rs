@@ -3,8 +3,8 @@
 use cupping_classfile::builder::{ClassBuilder, OwnedAttribute};
 
 use super::bytecode::edit_code;
-use super::dice::Dice;
 use super::{mutations, pool};
+use crate::generators::dice::Dice;
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[

@@ -7,8 +7,8 @@ use cupping_classfile::instruction::decode_raw;
 use cupping_classfile::stack_map::{FrameChange, StackMapTable, VerificationType};
 use cupping_classfile::{ExceptionHandler, Opcode, OperandLayout, Tag, Wire};
 
-use super::dice::Dice;
 use super::{mutations, pool};
+use crate::generators::dice::Dice;
 
 /// Edits the code of one method. Longer methods are chosen more often.
 pub fn edit_code(

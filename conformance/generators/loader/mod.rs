@@ -6,7 +6,6 @@
 
 mod attributes;
 mod bytecode;
-mod dice;
 mod mutations;
 mod pool;
 mod rarity;
@@ -18,10 +17,10 @@ use cupping_classfile::{ClassFile, Constant, Instruction, decode, flags};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use self::dice::Dice;
 use self::mutations::{Damage, MUTATIONS};
 use self::rarity::Rarity;
 use super::choice::{Choice, choice};
+use super::dice::Dice;
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, code};
 use crate::javac::{Source, compile};

@@ -2,9 +2,9 @@
 
 use cupping_classfile::builder::{ClassBuilder, OwnedMember};
 
-use super::dice::Dice;
 use super::pool::{CLASS_NAMES, DESCRIPTORS, MEMBER_NAMES};
 use super::{attributes, bytecode, pool};
+use crate::generators::dice::Dice;
 
 /// A mutation gives `None` if the class has nothing for it to damage.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use cupping_classfile::builder::ClassBuilder;
 use cupping_classfile::{Constant, Tag, Wire};
 
-use super::dice::Dice;
+use crate::generators::dice::Dice;
 
 /// Ordinary, final, abstract, hidden and missing classes, interfaces, arrays, and names that are not names.
 #[rustfmt::skip]

@@ -6,6 +6,8 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Prints what a generated program computes, a value a line: a descriptor letter and the value's
@@ -20,6 +22,12 @@ public final class Trace {
     private static final int RESERVE = 32;
     private static final byte[] buffer = new byte[BUFFER_SIZE + RESERVE];
     private static int length;
+    /** With {@code -Dcupping.values=true}, a hot program prints its values and not their digests. */
+    private static final boolean MAY_FOLD = !Boolean.getBoolean("cupping.values");
+    private static final int ROUNDS_PER_DIGEST = 16;
+    private static final Set<String> exceptions = new TreeSet<>();
+    private static boolean folding;
+    private static long digest;
 
     private Trace() {}
 
@@ -46,6 +54,9 @@ public final class Trace {
     }
 
     public static void caught(Throwable thrown) {
+        if (folding) {
+            exceptions.add(thrown.getClass().getName());
+        }
         text("caught ");
         see(thrown);
     }
@@ -61,6 +72,35 @@ public final class Trace {
                 return;
             }
         }
+    }
+
+    /** From now on values go into a digest, since a hot program computes too many to print. */
+    public static void fold() {
+        folding = MAY_FOLD;
+        digest = 0;
+        exceptions.clear();
+    }
+
+    public static void round(int round) {
+        if (round % ROUNDS_PER_DIGEST == 0 || !MAY_FOLD) {
+            folding = false;
+            text("round ".concat(Integer.toString(round)));
+            number(' ', digest, '\n');
+            folding = MAY_FOLD;
+        }
+    }
+
+    public static void unfold() {
+        folding = false;
+        see(digest);
+        for (String name : exceptions) {
+            text("caught ".concat(name));
+            character('\n');
+        }
+    }
+
+    private static void mix(long bits) {
+        digest = (digest ^ digest >>> 29) * 0x5851f42d4c957f2dL + bits;
     }
 
     public static void flush() {
@@ -143,6 +183,10 @@ public final class Trace {
     }
 
     private static void text(String text) {
+        if (folding) {
+            mix(text.hashCode());
+            return;
+        }
         for (char c : text.toCharArray()) {
             if (c >= ' ' && c <= '~' && length < BUFFER_SIZE) {
                 buffer[length++] = (byte) c;
@@ -155,6 +199,9 @@ public final class Trace {
     }
 
     private static void character(char c) {
+        if (folding) {
+            return;
+        }
         if (length >= BUFFER_SIZE) {
             flush();
         }
@@ -162,6 +209,10 @@ public final class Trace {
     }
 
     private static void number(char before, long bits, char after) {
+        if (folding) {
+            mix(bits + before);
+            return;
+        }
         character(before);
         byte[] out = buffer;
         int at = length;

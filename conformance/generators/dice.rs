@@ -1,4 +1,4 @@
-//! The choices inside one mutation. They all follow from its seed, which proptest draws.
+//! Many small choices, such as those inside one mutation. They all follow from one seed, which proptest draws.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -27,6 +27,16 @@ impl Dice {
 
     pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())]
+    }
+
+    /// One of the items, each as often as its weight says.
+    pub fn weighted<T>(&mut self, mut items: impl Iterator<Item = (usize, T)> + Clone) -> T {
+        let (roll, mut sum) = (self.below(items.clone().map(|(weight, _)| weight).sum()), 0);
+        let passes_roll = |(weight, _): &(usize, T)| {
+            sum += weight;
+            sum > roll
+        };
+        items.find(passes_roll).expect("some item has a weight").1
     }
 
     pub fn among<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
