@@ -122,8 +122,7 @@ fn print_start_up_failure(t: &Thread) {
     println!("Error occurred during initialization of VM");
     let mut next = t.pending_exception();
     while let Some(exception) = next {
-        let message = exception.get_ref(&known::THROWABLE_MESSAGE).map(|message| format!(": {}", message.to_text()));
-        println!("{}{}", exception.class(), message.unwrap_or_default());
+        println!("{}", exception.exception_text());
         cupping_vm::backtrace::entries(exception).iter().for_each(|entry| println!("\tat {}", entry.method));
         next = exception.get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != exception);
         next.inspect(|_| print!("Caused by: "));

@@ -160,8 +160,8 @@ impl Analysis<'_> {
                 self.local_name(local, source, is_untouched)
             }
             Instruction::ArrayLoad(ElementType::Int | ElementType::Reference) => {
-                let part = |depth, detail| self.expression(source, depth, detail).unwrap_or_else(|| "...".to_owned());
-                format!("{}[{}]", part(1, detail - 1), part(0, detail))
+                let (array, index) = (self.expression(source, 1, detail - 1), self.expression(source, 0, detail));
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => {
                 format!("{}.{}", class_name(member(index)?.class), mutf8::lossy(member(index)?.name))

@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use cupping_classpath::{ClassPath, Image};
 use cupping_heap::Heap;
-use cupping_options::{LaunchError, MethodArea, Options};
+use cupping_jit::Jit;
+use cupping_options::{Execution, LaunchError, MethodArea, Options};
+use cupping_vm::compiler::Compilation;
 use cupping_vm::{
     BootPath, Handle, JResult, MetaspaceLimits, Settings, Thread, Vm, known, known_classes, known_fields,
     known_methods, vm,
@@ -76,6 +78,7 @@ pub fn create_vm() -> Result<&'static Thread, LaunchError> {
         stress_interval: flags.gc_stress_interval,
         string_table_size: options.string_buckets,
         metaspace: metaspace_limits(options),
+        compilation: compilation(options),
     };
     // SAFETY: it is the JDK's library, whose initializers do nothing unusual. The error names any function we lack.
     let libjava =
@@ -106,6 +109,20 @@ fn metaspace_limits(options: &Options) -> MetaspaceLimits {
     };
     let (threshold, max) = (flags.perm_size as usize, Some(flags.max_perm_size as usize));
     MetaspaceLimits { method_area, threshold, max, class_space: None, ..metaspace }
+}
+
+fn compilation(options: &Options) -> Option<Compilation> {
+    let flags = &options.flags;
+    let eagerly = options.execution == Execution::Compiled;
+    (options.execution != Execution::Interpreted && flags.tiered_stop_at_level != 0).then(|| Compilation {
+        compiler: Box::new(Jit::new(flags.inline, flags.do_escape_analysis)),
+        threshold: (flags.compile_threshold as f64 * flags.compile_threshold_scaling) as u32,
+        eagerly,
+        in_background: flags.background_compilation && !eagerly,
+        enters_loops: flags.use_on_stack_replacement,
+        cache_size: flags.reserved_code_cache_size as usize,
+        prints: flags.print_compilation,
+    })
 }
 
 fn raise_open_file_limit() {
@@ -184,7 +201,11 @@ pub fn start_service_thread(t: &Thread, name: &str, body: fn(&Thread, Handle) ->
 }
 
 pub fn vm_info() -> &'static str {
-    "interpreted mode"
+    match compilation(&launch().options) {
+        None => "interpreted mode",
+        Some(compilation) if compilation.eagerly => "compiled mode",
+        Some(_) => "mixed mode",
+    }
 }
 
 /// The properties that the VM sets, then the command line's, which override them.

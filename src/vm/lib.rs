@@ -7,6 +7,7 @@
 //! [`Handle`] is not. A Java exception is an `Err(Thrown)`, with the object pending in the [`Thread`]. A `&'static`
 //! to metadata is good for as long as its class is reachable.
 
+pub mod compiler;
 mod interpreter;
 pub mod known;
 mod loading;
@@ -32,7 +33,7 @@ pub use metadata::loader::{Loader, LoaderKind};
 pub use metadata::low::{AtomicLow, Low};
 pub use metadata::member::{Field, LeafFunction, LeafResult, Mark, Method, MethodName, NativeFunction};
 pub use metadata::module::{JAVA_BASE, Module, ModuleDetails, Package, Target, package_of};
-pub use metadata::selector::Dispatch;
+pub use metadata::selector::{Dispatch, Selector};
 pub use runtime::backtrace::{self, TraceEntry};
 pub use runtime::calls::Value;
 pub use runtime::exception::{JResult, Thrown};
@@ -77,6 +78,8 @@ pub struct Settings {
     pub stress_interval: u64,
     pub string_table_size: usize,
     pub metaspace: MetaspaceLimits,
+    /// `None` only interprets.
+    pub compilation: Option<compiler::Compilation>,
 }
 
 /// Whose method area the VM has.
@@ -115,6 +118,9 @@ pub struct Vm {
     pub strings: StringTable,
     pub classes_loaded: AtomicU64,
     pub classes_unloaded: AtomicU64,
+    pub code_cache: compiler::CodeCache,
+    compile_queue: compiler::queue::Queue,
+    hierarchy: compiler::hierarchy::Hierarchy,
     hooks: Box<dyn Hooks>,
     low_memory: LowMemory,
     holders: Holders,
@@ -127,6 +133,7 @@ pub struct Vm {
     metaspace: runtime::metaspace::HighWaterMark,
     boot: OnceLock<Boot>,
     primitives: OnceLock<[&'static Class; 9]>,
+    created: std::time::Instant,
     started: AtomicBool,
 }
 
@@ -162,6 +169,9 @@ impl Vm {
         let low_memory = LowMemory::reserve(heap.base())?;
         let vm = Vm {
             handlers: interpreter::Handlers::new(&low_memory, heap.card_table_base())?,
+            code_cache: compiler::CodeCache::new(&low_memory, settings.compilation.as_ref())?,
+            compile_queue: Default::default(),
+            hierarchy: Default::default(),
             layout: heap.layout(),
             strings: StringTable::new(
                 settings.string_table_size,
@@ -186,6 +196,7 @@ impl Vm {
             out_of_memory: Default::default(),
             boot: OnceLock::new(),
             primitives: OnceLock::new(),
+            created: std::time::Instant::now(),
             started: AtomicBool::new(false),
         };
         let vm = VM.get_or_init(|| vm);

@@ -150,7 +150,7 @@ jvm_functions! {
     fn JVM_NewMultiArray(t, component: &'static Class, lengths: Handle) -> Handle {
         let lengths = lengths.object().elements::<i32>().to_vec();
         if !(1..=255).contains(&lengths.len()) {
-            return Err(illegal_argument(t, "Wrong number of dimensions"));
+            return Err(t.throw_bare(&known::ILLEGAL_ARGUMENT_EXCEPTION));
         }
         lengths.iter().try_for_each(|&length| t.array_length(length).map(drop))?;
         t.new_multi_array(array_class(t, component, lengths.len())?, &lengths)

@@ -1,7 +1,10 @@
 //! A translated method.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
+use super::handlers::Table;
+use super::op::{Form, Op, Storage};
+use crate::compiler::policy::History;
 use crate::metadata::pool::Entry;
 
 pub(crate) struct Translation {
@@ -20,10 +23,13 @@ pub(crate) struct Translation {
     pub call_sites: &'static [(u16, Entry)],
     /// Polls seen since the method was last changed.
     pub heat: AtomicU32,
+    pub registers: u32,
+    /// The position of each backward jump, ascending, and what the registers hold there.
+    pub loops: &'static [(u32, &'static [Option<Storage>])],
+    pub history: History,
 }
 
 /// An instruction at which the runtime may look at the frame.
-#[derive(Clone, Copy)]
 pub(crate) struct Site {
     /// An index into `words`, as all positions are.
     pub position: u32,
@@ -32,6 +38,29 @@ pub(crate) struct Site {
     pub map: ReferenceMap,
     pub map_with_operands: ReferenceMap,
     pub bci: u16,
+    /// The `Event`s that have happened here.
+    pub events: AtomicU8,
+}
+
+/// What the compiler assumes never happens at a site, until it has.
+#[derive(Clone, Copy)]
+pub(crate) enum Event {
+    /// The instruction's own check failed.
+    Fault = 1,
+    /// An exception passed through.
+    Exception = 2,
+}
+
+impl Site {
+    pub(crate) fn note(&self, event: Event) {
+        if !self.has_seen(event) {
+            self.events.fetch_or(event as u8, Ordering::Relaxed);
+        }
+    }
+
+    pub(crate) fn has_seen(&self, event: Event) -> bool {
+        self.events.load(Ordering::Relaxed) & event as u8 != 0
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,8 +88,32 @@ impl Translation {
         self.words[position].load(Ordering::Acquire)
     }
 
+    /// How often the interpreter has entered the method, if it collects profiles.
+    pub(crate) fn calls(&self) -> u32 {
+        self.word(Op::Enter.operands().first_profile_word())
+    }
+
     pub(crate) fn set_word(&self, position: usize, word: u32) {
         self.words[position].store(word, Ordering::Release);
+    }
+
+    /// The position and form of every instruction.
+    pub(crate) fn instructions(&self, table: &Table) -> Vec<(usize, Form)> {
+        let mut instructions = Vec::new();
+        let mut position = 0;
+        while position < self.words.len() {
+            let form = table.form_of(self.word(position));
+            instructions.push((position, form));
+            let operands = form.op.operands();
+            let count = || self.word(position + operands.first_immediate()) as usize;
+            position += operands.words()
+                + match form.op {
+                    Op::TableSwitch => count(),
+                    Op::LookupSwitch => 2 * count(),
+                    _ => 0,
+                };
+        }
+        instructions
     }
 
     pub(crate) fn site_at(&self, ip: usize) -> &'static Site {

@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering;
 
 use super::code::Translation;
-use super::op::{Form, Op};
+use super::op::Form;
 use crate::{Method, vm};
 
 /// Longer runs save little more, and are less often shared between methods.
@@ -25,21 +25,7 @@ pub(super) fn sample(method: &Method, translation: &Translation) {
 
 fn fuse(method: &Method, translation: &Translation) {
     let mut table = vm().handlers.lock();
-    let (mut positions, mut forms) = (Vec::new(), Vec::<Form>::new());
-    let mut position = 0;
-    while position < translation.words.len() {
-        let form = table.form_of(translation.word(position));
-        positions.push(position);
-        forms.push(form);
-        let operands = form.op.operands();
-        let count = || translation.word(position + operands.first_immediate()) as usize;
-        position += operands.words()
-            + match form.op {
-                Op::TableSwitch => count(),
-                Op::LookupSwitch => 2 * count(),
-                _ => 0,
-            };
-    }
+    let (positions, forms): (Vec<usize>, Vec<Form>) = translation.instructions(&table).into_iter().unzip();
     let mut starts = vec![false; forms.len() + 1];
     starts[0] = true;
     for (index, &position) in positions.iter().enumerate() {
@@ -54,5 +40,7 @@ fn fuse(method: &Method, translation: &Translation) {
             translation.set_word(position, table.fused(&forms[index..index + run]));
         }
     }
-    method.set_entry(translation.word(0));
+    // The entry stays as it is if it leads to a leaf or to compiled code.
+    let before = method.full_entry.swap(translation.word(0), Ordering::AcqRel);
+    let _ = method.entry.compare_exchange(before, translation.word(0), Ordering::AcqRel, Ordering::Relaxed);
 }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::op::Form;
-use super::x64::{Emitter, Stub, Stubs};
+use super::x64::{Adapter, Emitter, Stub, Stubs};
 use crate::metadata::low::LowMemory;
 use crate::{Method, Thread, vm};
 
@@ -17,6 +17,8 @@ pub(crate) struct Handlers {
     stubs: Stubs,
     /// The entry of every method that has not run yet.
     pub prepare: u32,
+    /// The compiled entry of every method that compiled code has not called yet.
+    pub find_adapter: u32,
     table: Mutex<Table>,
 }
 
@@ -54,16 +56,18 @@ impl Executable {
 
 impl Handlers {
     pub(crate) fn new(low_memory: &LowMemory, card_table: usize) -> std::io::Result<Handlers> {
-        let start = low_memory.take(CAPACITY);
-        // SAFETY: the block is ours, and aligned to pages.
-        if unsafe { libc::mprotect(start as _, CAPACITY, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) } != 0 {
-            return Err(std::io::Error::last_os_error());
-        }
+        let start = low_memory.take_executable(CAPACITY)?;
         let mut memory = Executable { start, used: 0 };
         let stubs = Stubs::generate(card_table, |code| memory.install(code));
-        let prepare = memory.install(&stubs.entry(Stub::Prepare));
+        let prepare = memory.install(&stubs.entry(&Stub::Prepare));
+        let find_adapter = memory.install(&stubs.entry(&Stub::Adapter(Adapter::Find)));
         let (single, fused, entries, forms) = Default::default();
-        Ok(Handlers { stubs, prepare, table: Mutex::new(Table { stubs, memory, single, fused, entries, forms }) })
+        Ok(Handlers {
+            stubs,
+            prepare,
+            find_adapter,
+            table: Mutex::new(Table { stubs, memory, single, fused, entries, forms }),
+        })
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Table> {
@@ -72,7 +76,11 @@ impl Handlers {
 
     pub(crate) fn stub(&self, stub: Stub) -> u32 {
         let Table { stubs, memory, entries, .. } = &mut *self.lock();
-        *entries.entry(stub).or_insert_with(|| memory.install(&stubs.entry(stub)))
+        *entries.entry(stub).or_insert_with_key(|stub| memory.install(&stubs.entry(stub)))
+    }
+
+    pub(crate) fn unwind(&self) -> u32 {
+        self.stubs.unwind
     }
 
     pub(crate) fn bytes_used(&self) -> usize {

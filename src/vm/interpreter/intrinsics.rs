@@ -6,7 +6,7 @@ use super::op::{Intrinsic, Storage, Width};
 use crate::Method;
 
 /// What a direct call of `method` can be replaced by, with its immediate.
-pub(super) fn find(method: &'static Method) -> Option<(Intrinsic, u32)> {
+pub(crate) fn find(method: &'static Method) -> Option<(Intrinsic, u32)> {
     if method.class().loader.is_boot()
         && let Some(intrinsic) = by_name(method)
     {

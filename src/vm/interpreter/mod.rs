@@ -8,14 +8,14 @@
 
 pub(crate) mod code;
 mod fuse;
-mod handlers;
-mod intrinsics;
+pub(crate) mod handlers;
+pub(crate) mod intrinsics;
 pub(crate) mod op;
-mod quicken;
-mod slow_paths;
+pub(crate) mod quicken;
+pub(crate) mod slow_paths;
 mod translate;
 mod writer;
-mod x64;
+pub(crate) mod x64;
 
 pub(crate) use handlers::Handlers;
 pub use handlers::call_c_function;

@@ -1,8 +1,13 @@
 //! The register form's instruction set.
 //!
 //! An instruction is a run of 32-bit words: its handler's address, its sources, its destination if it has one, and
-//! its immediates. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits wide, and
+//! its immediates, then its profile. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits wide, and
 //! holds an `int` or a reference zero-extended.
+
+/// How often a branch was taken, and how often not.
+pub(crate) const BRANCH_PROFILE_WORDS: usize = 2;
+/// The first two classes seen, each followed by its count; then the count of all others.
+const CLASS_PROFILE_WORDS: usize = 5;
 
 /// An operation together with the choices that select one handler for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -17,14 +22,14 @@ pub(crate) struct Form {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Op {
-    /// Builds the frame. Every method begins with it.
+pub enum Op {
+    /// Builds the frame. Every method begins with it. Its profile counts calls.
     Enter,
     /// Takes the pending exception. Every exception handler begins with it.
     Catch,
     Move,
     /// Immediates: the value. It leaves the accumulator alone.
-    Constant(Width),
+    Constant(Storage),
     /// Immediates: the value. What a dynamic constant of a primitive type resolves to.
     ResolvedConstant,
     /// Immediates: the address of a root slot, and one unused.
@@ -83,6 +88,7 @@ pub(crate) enum Op {
         call: Call,
         arguments: u8,
         returns: bool,
+        profiles: bool,
     },
     Return(Option<Storage>),
     Throw,
@@ -95,13 +101,13 @@ pub(crate) enum Op {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Width {
+pub enum Width {
     Single,
     Double,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Number {
+pub enum Number {
     Int,
     Long,
     Float,
@@ -110,7 +116,7 @@ pub(crate) enum Number {
 
 /// How a value is kept in a field or an array.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Storage {
+pub enum Storage {
     Boolean,
     /// As an array element it stands for `boolean` too, since they share their instructions.
     Byte,
@@ -124,7 +130,7 @@ pub(crate) enum Storage {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum IntegerOp {
+pub enum IntegerOp {
     Add,
     Subtract,
     Multiply,
@@ -139,7 +145,7 @@ pub(crate) enum IntegerOp {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum FloatOp {
+pub enum FloatOp {
     Add,
     Subtract,
     Multiply,
@@ -148,14 +154,14 @@ pub(crate) enum FloatOp {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Comparison {
+pub enum Comparison {
     Integer(Width),
     IntegerImmediate(Width),
     Float { width: Width, nan_is_greater: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Condition {
+pub enum Condition {
     Equal,
     NotEqual,
     Less,
@@ -166,7 +172,7 @@ pub(crate) enum Condition {
 
 /// How to find out whether a class is a subtype of the one in the instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum TypeTest {
+pub enum TypeTest {
     Display,
     /// Search the list of interfaces and deep superclasses.
     Search,
@@ -175,21 +181,24 @@ pub(crate) enum TypeTest {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Call {
+pub enum Call {
     /// Immediates: the method.
     Direct { has_receiver: bool },
-    /// Immediates: the offset of the vtable entry in the class.
+    /// Immediates: the offset of the vtable entry in the class, and the resolved method.
     Virtual,
     /// Immediates: the selector and its hash.
     Interface,
     /// Immediates: the method, and the address of the slot whose object is passed as one more argument.
     Appendix { has_receiver: bool },
     /// The method's whole effect, without a frame.
+    /// Immediates: the intrinsic's, and the method.
     Inline(Intrinsic),
+    /// Only what follows the call: the return address of a frame that deoptimization builds.
+    Returned,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Intrinsic {
+pub enum Intrinsic {
     /// Only checks the receiver.
     Empty,
     /// `Object.<init>`, which registers the object if it has a finalizer.
@@ -224,6 +233,7 @@ pub(crate) struct Operands {
     pub sources: usize,
     pub has_result: bool,
     pub immediates: usize,
+    pub profile: usize,
 }
 
 impl Operands {
@@ -231,8 +241,12 @@ impl Operands {
         1 + self.sources + usize::from(self.has_result)
     }
 
-    pub(crate) fn words(self) -> usize {
+    pub(crate) fn first_profile_word(self) -> usize {
         self.first_immediate() + self.immediates
+    }
+
+    pub(crate) fn words(self) -> usize {
+        self.first_profile_word() + self.profile
     }
 }
 
@@ -241,10 +255,8 @@ impl Op {
         let (sources, has_result, immediates) = match self {
             Op::Enter | Op::Return(None) | Op::LeaveLocks { .. } => (0, false, 0),
             Op::Catch => (0, true, 0),
-            Op::Constant(Width::Single) => (0, true, 1),
-            Op::Constant(Width::Double) | Op::ResolvedConstant | Op::LoadRoot | Op::GetStatic(_) | Op::New => {
-                (0, true, 2)
-            }
+            Op::Constant(storage) if storage.width() == Width::Single => (0, true, 1),
+            Op::Constant(_) | Op::ResolvedConstant | Op::LoadRoot | Op::GetStatic(_) | Op::New => (0, true, 2),
             Op::Move | Op::Negate(_) | Op::Convert(..) | Op::Narrow(_) | Op::ArrayLength => (1, true, 0),
             Op::Integer(..) | Op::Float(..) | Op::Compare(_) | Op::ArrayLoad(_) => (2, true, 0),
             Op::IntegerImmediate(..) | Op::GetField(_) | Op::NewArray { .. } => (1, true, 1),
@@ -259,7 +271,13 @@ impl Op {
             Op::Invoke { arguments, returns, .. } => (arguments.into(), returns, 2),
             Op::Return(Some(_)) | Op::Throw | Op::Lock | Op::Unlock => (1, false, 0),
         };
-        Operands { sources, has_result, immediates }
+        let profile = match self {
+            Op::Enter => 1,
+            Op::Branch { .. } => BRANCH_PROFILE_WORDS,
+            Op::Invoke { profiles: true, .. } | Op::CheckCast(_) | Op::InstanceOf(_) => CLASS_PROFILE_WORDS,
+            _ => 0,
+        };
+        Operands { sources, has_result, immediates, profile }
     }
 
     pub(crate) fn source_bank(self, index: usize) -> Bank {
@@ -293,13 +311,13 @@ impl Op {
         }
     }
 
-    pub(crate) fn falls_through(self) -> bool {
+    pub fn falls_through(self) -> bool {
         !matches!(self, Op::Goto { .. } | Op::TableSwitch | Op::LookupSwitch | Op::Return(_) | Op::Throw)
     }
 }
 
 impl Number {
-    pub(crate) fn storage(self) -> Storage {
+    pub fn storage(self) -> Storage {
         match self {
             Number::Int => Storage::Int,
             Number::Long => Storage::Long,
@@ -311,7 +329,7 @@ impl Number {
 
 impl Storage {
     /// From the first character of a field descriptor.
-    pub(crate) fn of(descriptor: u8) -> Storage {
+    pub fn of(descriptor: u8) -> Storage {
         match descriptor {
             b'Z' => Storage::Boolean,
             b'B' => Storage::Byte,
@@ -326,7 +344,7 @@ impl Storage {
     }
 
     /// The logarithm of the size in bytes.
-    pub(crate) fn shift(self) -> u8 {
+    pub fn shift(self) -> u8 {
         match self {
             Storage::Boolean | Storage::Byte => 0,
             Storage::Char | Storage::Short => 1,
@@ -335,7 +353,7 @@ impl Storage {
         }
     }
 
-    pub(crate) fn width(self) -> Width {
+    pub fn width(self) -> Width {
         if self.shift() == 3 { Width::Double } else { Width::Single }
     }
 
@@ -345,7 +363,7 @@ impl Storage {
 }
 
 impl Condition {
-    pub(crate) fn negated(self) -> Condition {
+    pub fn negated(self) -> Condition {
         match self {
             Condition::Equal => Condition::NotEqual,
             Condition::NotEqual => Condition::Equal,
@@ -357,7 +375,7 @@ impl Condition {
     }
 
     /// The condition that holds with the operands exchanged.
-    pub(crate) fn mirrored(self) -> Condition {
+    pub fn mirrored(self) -> Condition {
         match self {
             Condition::Less => Condition::Greater,
             Condition::Greater => Condition::Less,

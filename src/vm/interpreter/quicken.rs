@@ -2,13 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
+use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{Instruction, InvokeKind, decode, flags, mutf8};
 
-use super::code::Translation;
+use super::code::{Site, Translation};
 use super::intrinsics;
 use super::op::{Call, Form, Op, TypeTest};
 use crate::loading::polymorphic::stub_for;
-use crate::{Class, Dispatch, Field, Frame, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
+use crate::{Class, Dispatch, Field, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
 
 /// What an instruction becomes.
 struct Quick {
@@ -24,28 +25,62 @@ pub(super) fn quicken(t: &Thread, unresolved_handler: u32) -> JResult<u32> {
     let (translation, site) = frame.site().expect("an unresolved instruction has a site");
     let form = vm().handlers.lock().form_of(unresolved_handler);
     let position = site.position as usize;
-    let quick = Resolver { t, frame, translation, position, op: form.op }.resolve(site.bci)?;
-    let operands = quick.op.operands();
-    for (index, &immediate) in quick.immediates[..operands.immediates].iter().enumerate() {
-        // An instruction that skips resolution must not undo another thread's.
-        if immediate != 0 {
-            translation.set_word(position + operands.first_immediate() + index, immediate);
+    // Null passes a type test without the class being resolved.
+    if matches!(form.op, Op::CheckCast(_) | Op::InstanceOf(_))
+        && frame.operand(translation.word(position + 1)) as u32 == 0
+    {
+        return Ok(vm().handlers.lock().single(Form { unresolved: false, ..form }));
+    }
+    Resolver { t, method: frame.method, translation, op: form.op, may_initialize: true }.rewrite(form, site)
+}
+
+/// Resolves the instructions that need no class of the program to be loaded, and none to be initialized.
+/// A method that is compiled before it has run would otherwise leave compiled code at the first of them.
+pub(crate) fn quicken_ahead(t: &Thread, method: &'static Method, translation: &'static Translation) {
+    let (class, pool) = (method.class(), method.class().pool());
+    let is_at_hand = |name: &[u8]| {
+        let base = FieldType::parse(name)
+            .ok()
+            .filter(|_| name.starts_with(b"["))
+            .map_or(Some(name), |it| it.base().class_name());
+        base.is_none_or(|name| name.starts_with(b"java/") || class.loader.find_loaded(name).is_some())
+    };
+    let instructions = translation.instructions(&vm().handlers.lock());
+    for (position, form) in instructions.into_iter().filter(|(_, form)| form.unresolved) {
+        let site = translation.site_at(translation.address_of(position) as usize);
+        let index =
+            decode(translation.bytecode, site.bci.into()).ok().and_then(|(instruction, _)| pool_index(&instruction));
+        let is_quiet = index.is_some_and(|index| match (pool.member_ref(index), pool.class_name(index)) {
+            (Ok(member), _) => is_at_hand(member.class) && !member.class.starts_with(b"java/lang/invoke/"),
+            (_, Ok(name)) => is_at_hand(name),
+            _ => pool.string(index).is_ok(),
+        });
+        let resolver = Resolver { t, method, translation, op: form.op, may_initialize: false };
+        // An error is thrown again when the instruction runs.
+        if is_quiet && t.scope(|| resolver.rewrite(form, site)).is_err() {
+            t.scope(|| t.take_exception());
         }
     }
-    let handler = vm().handlers.lock().single(Form { op: quick.op, unresolved: false, ..form });
-    if quick.is_final {
-        translation.set_word(position, handler);
-        translation.heat.store(0, Ordering::Relaxed);
+}
+
+/// The constant pool entry that an instruction names.
+pub(crate) fn pool_index(instruction: &Instruction) -> Option<u16> {
+    use Instruction::*;
+    match *instruction {
+        Ldc(index) | Ldc2(index) | Invoke(_, index) | InvokeDynamic(index) => Some(index),
+        GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) => Some(index),
+        New(index) | NewReferenceArray(index) | NewMultiArray { class: index, .. } => Some(index),
+        CheckCast(index) | InstanceOf(index) => Some(index),
+        _ => None,
     }
-    Ok(handler)
 }
 
 struct Resolver<'a> {
     t: &'a Thread,
-    frame: Frame,
+    method: &'static Method,
     translation: &'static Translation,
-    position: usize,
     op: Op,
+    may_initialize: bool,
 }
 
 fn address<T>(metadata: &'static T) -> u32 {
@@ -56,16 +91,32 @@ impl Quick {
     fn of(op: Op, immediates: [u32; 2]) -> Quick {
         Quick { op, immediates, is_final: true }
     }
-
-    fn after_initializing(self, t: &Thread, class: &'static Class) -> JResult<Quick> {
-        class.initialize(t)?;
-        Ok(Quick { is_final: class.is_initialized(), ..self })
-    }
 }
 
 impl Resolver<'_> {
     fn class(&self) -> &'static Class {
-        self.frame.method.class()
+        self.method.class()
+    }
+
+    fn rewrite(&self, form: Form, site: &Site) -> JResult<u32> {
+        let (quick, position) = (self.resolve(site.bci)?, site.position as usize);
+        let operands = quick.op.operands();
+        for (index, &immediate) in quick.immediates[..operands.immediates].iter().enumerate() {
+            self.translation.set_word(position + operands.first_immediate() + index, immediate);
+        }
+        let handler = vm().handlers.lock().single(Form { op: quick.op, unresolved: false, ..form });
+        if quick.is_final {
+            self.translation.set_word(position, handler);
+            self.translation.heat.store(0, Ordering::Relaxed);
+        }
+        Ok(handler)
+    }
+
+    fn after_initializing(&self, quick: Quick, class: &'static Class) -> JResult<Quick> {
+        if self.may_initialize {
+            class.initialize(self.t)?;
+        }
+        Ok(Quick { is_final: class.is_initialized(), ..quick })
     }
 
     fn resolve(&self, bci: u16) -> JResult<Quick> {
@@ -91,7 +142,7 @@ impl Resolver<'_> {
                 if new == known::CLASS.loaded() {
                     return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, new));
                 }
-                Quick::of(self.op, [address(new), new.shape.instance_size]).after_initializing(t, new)
+                self.after_initializing(Quick::of(self.op, [address(new), new.shape.instance_size]), new)
             }
             Instruction::NewReferenceArray(index) => Ok(array_of(class.resolve_class(t, index)?.array_class(t)?)),
             Instruction::NewMultiArray { class: index, .. } => Ok(array_of(class.resolve_class(t, index)?)),
@@ -128,7 +179,7 @@ impl Resolver<'_> {
             );
         }
         if is_put && field.has_flag(flags::FINAL) {
-            let (class, method) = (self.class(), mutf8::lossy(self.frame.method.name));
+            let (class, method) = (self.class(), mutf8::lossy(self.method.name));
             let illegal = |place: String| {
                 let message = format!("Update to {kind} final field {owner}.{name} attempted from a different {place}");
                 Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
@@ -140,17 +191,13 @@ impl Resolver<'_> {
             }
         }
         if is_static {
-            Quick::of(op, [address(&owner.mirror), field.offset]).after_initializing(t, owner)
+            self.after_initializing(Quick::of(op, [address(&owner.mirror), field.offset]), owner)
         } else {
             Ok(Quick::of(op, [field.offset, 0]))
         }
     }
 
     fn type_test(&self, index: u16, op: fn(TypeTest) -> Op) -> JResult<Quick> {
-        // Null passes without the class being resolved.
-        if self.frame.operand(self.translation.word(self.position + 1)) as u32 == 0 {
-            return Ok(Quick { is_final: false, ..Quick::of(self.op, [0, 0]) });
-        }
         let class = self.class().resolve_class(self.t, index)?;
         let test = match class {
             _ if class.is_in_display() => TypeTest::Display,
@@ -161,8 +208,10 @@ impl Resolver<'_> {
     }
 
     fn invoke(&self, call: Call, immediates: [u32; 2]) -> Quick {
-        let Op::Invoke { arguments, returns, .. } = self.op else { unreachable!("{:?} is not a call", self.op) };
-        Quick::of(Op::Invoke { call, arguments, returns }, immediates)
+        let Op::Invoke { arguments, returns, profiles, .. } = self.op else {
+            unreachable!("{:?} is not a call", self.op)
+        };
+        Quick::of(Op::Invoke { call, arguments, returns, profiles }, immediates)
     }
 
     fn adapter(&self, adapter: &'static Method, appendix: &'static Slot, has_receiver: bool) -> Quick {
@@ -183,13 +232,13 @@ impl Resolver<'_> {
         let target = class.resolve_call(t, index, kind)?;
         let method = target.method;
         let quick = match target.dispatch {
-            Dispatch::Virtual(offset) => self.invoke(Call::Virtual, [offset, 0]),
+            Dispatch::Virtual(offset) => self.invoke(Call::Virtual, [offset, address(method)]),
             Dispatch::Interface(selector) => self.invoke(Call::Interface, [address(selector), selector.hash]),
             Dispatch::Direct => match intrinsics::find(method) {
-                Some((intrinsic, immediate)) => self.invoke(Call::Inline(intrinsic), [immediate, 0]),
+                Some((intrinsic, immediate)) => self.invoke(Call::Inline(intrinsic), [immediate, address(method)]),
                 None => self.invoke(Call::Direct { has_receiver: !method.is_static() }, [address(method), 0]),
             },
         };
-        if method.is_static() { quick.after_initializing(t, method.class()) } else { Ok(quick) }
+        if method.is_static() { self.after_initializing(quick, method.class()) } else { Ok(quick) }
     }
 }

@@ -4,22 +4,22 @@ use std::sync::atomic::Ordering;
 
 use cupping_classfile::flags;
 
+use super::code::Event;
 use super::x64::Stub;
 use super::{fuse, quicken, translate};
+use crate::compiler::policy;
 use crate::loading::select::throw_abstract;
 use crate::metadata::selector::Selector;
 use crate::{Class, Dispatch, JResult, Low, Mark, Method, Object, Thread, known, vm};
 
-/// Method entries and loop iterations between polls. It bounds the time to reach a safepoint.
-pub(super) const TICKS_PER_POLL: u32 = 1021;
 /// How far below the limit the JDK's critical sections may go, so that an overflow does not leave a lock half taken.
 const RESERVED_STACK: usize = 16 * 1024;
 /// How many frames above such a section are searched for it.
 const RESERVED_DEPTH: usize = 24;
 
 #[repr(u32)]
-#[derive(Clone, Copy)]
-pub(super) enum Fault {
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Fault {
     NullPointer,
     DivideByZero,
     /// With the array and the index.
@@ -28,6 +28,8 @@ pub(super) enum Fault {
     ArrayStore,
     /// With the object and the class.
     ClassCast,
+    /// With the length.
+    NegativeLength,
 }
 
 fn run<R: Default>(t: &Thread, work: impl FnOnce() -> JResult<R>) -> R {
@@ -42,8 +44,14 @@ fn address(method: &'static Method) -> u32 {
     Low::new(method).address()
 }
 
-pub(super) extern "C" fn fault(t: &Thread, fault: Fault, object: Option<Object>, detail: u32) {
+fn note(t: &Thread, event: Event) {
+    t.top_frame().site().inspect(|(_, site)| site.note(event));
+}
+
+pub(crate) extern "C" fn fault(t: &Thread, fault: Fault, object: Option<Object>, detail: u32) {
+    note(t, Event::Fault);
     match (fault, object) {
+        (Fault::NegativeLength, _) => t.throw(&known::NEGATIVE_ARRAY_SIZE_EXCEPTION, detail as i32),
         (Fault::DivideByZero, _) => t.throw(&known::ARITHMETIC_EXCEPTION, "/ by zero"),
         (Fault::NullPointer, _) | (_, None) => t.throw_null_pointer(),
         (Fault::IndexOutOfBounds, Some(array)) => {
@@ -60,23 +68,27 @@ pub(super) extern "C" fn fault(t: &Thread, fault: Fault, object: Option<Object>,
     };
 }
 
-pub(super) extern "C" fn resolve(t: &Thread, handler: u32) -> u32 {
+pub(crate) extern "C" fn resolve(t: &Thread, handler: u32) -> u32 {
     run(t, || quicken::quicken(t, handler))
 }
 
-/// Returns the handler of the current instruction, which starts again.
-pub(super) extern "C" fn poll(t: &Thread) -> u32 {
+/// Returns the handler of the current instruction, which starts again, or the way into compiled code from there.
+pub(crate) extern "C" fn poll(t: &Thread) -> u32 {
     let frame = t.top_frame();
     let translation = frame.method.translation.get().expect("only translated code polls");
+    let position = translation.position_of(frame.ip());
     fuse::sample(frame.method, translation);
     t.poll();
-    run(t, || t.check_async_exception().map(|()| translation.word(translation.position_of(frame.ip()))))
+    run(t, || {
+        t.check_async_exception()?;
+        Ok(policy::sample(t, frame, translation, position).unwrap_or_else(|| translation.word(position)))
+    })
 }
 
 /// Throws, unless the new frame may use the reserved stack. Then it returns the frame's size.
-pub(super) extern "C" fn stack_overflow(t: &Thread, frame_size: u32) -> u64 {
-    let fits = t.top_frame().id() - frame_size as usize + RESERVED_STACK > t.stack_limit.get();
-    let mut callers = t.all_frames().skip(1).take(RESERVED_DEPTH);
+pub(crate) extern "C" fn stack_overflow(t: &Thread, frame_size: u32) -> u64 {
+    let fits = t.last_frame.get() - frame_size as usize + RESERVED_STACK > t.stack_limit.get();
+    let mut callers = t.frames().skip(1).take(RESERVED_DEPTH);
     if !(fits && callers.any(|frame| frame.method.has_mark(Mark::ReservedStackAccess))) {
         t.throw_stack_overflow();
     }
@@ -84,9 +96,10 @@ pub(super) extern "C" fn stack_overflow(t: &Thread, frame_size: u32) -> u64 {
 }
 
 /// The instruction that handles the pending exception in the top frame, or 0 after releasing the frame's locks.
-pub(super) extern "C" fn find_handler(t: &Thread) -> u32 {
+pub(crate) extern "C" fn find_handler(t: &Thread) -> u32 {
     let frame = t.top_frame();
     let Some((translation, site)) = frame.site() else { return 0 };
+    site.note(Event::Exception);
     for handler in translation.handlers_of(site) {
         t.poll();
         let catches = handler.catch_type == 0
@@ -108,30 +121,33 @@ pub(super) extern "C" fn find_handler(t: &Thread) -> u32 {
     0
 }
 
-pub(super) extern "C" fn lock(t: &Thread, object: Object) {
-    t.scope(|| t.lock_in_frame(t.local(object), t.last_frame.get()));
+pub(crate) extern "C" fn lock(t: &Thread, object: Object) {
+    t.scope(|| t.lock_in_frame(t.local(object), t.top_frame().id()));
 }
 
-pub(super) extern "C" fn unlock(t: &Thread, object: Object) {
-    run(t, || t.unlock_in_frame(object, t.last_frame.get()));
+pub(crate) extern "C" fn unlock(t: &Thread, object: Object) {
+    run(t, || t.unlock_in_frame(object, t.top_frame().id()));
 }
 
-pub(super) extern "C" fn leave_locks(t: &Thread) {
+pub(crate) extern "C" fn leave_locks(t: &Thread) {
     let frame = t.top_frame();
     if t.release_locks_of(frame.id()) != usize::from(frame.method.has_flag(flags::SYNCHRONIZED)) {
         t.throw_bare(&known::ILLEGAL_MONITOR_STATE_EXCEPTION);
     }
 }
 
-pub(super) extern "C" fn new_instance(t: &Thread, class: &'static Class) -> u64 {
+pub(crate) extern "C" fn new_instance(t: &Thread, class: &'static Class) -> u64 {
     run(t, || t.allocate(class, class.shape.instance_size as usize).map(bits))
 }
 
-pub(super) extern "C" fn new_array(t: &Thread, class: &'static Class, length: i32) -> u64 {
+pub(crate) extern "C" fn new_array(t: &Thread, class: &'static Class, length: i32) -> u64 {
+    if length < 0 {
+        note(t, Event::Fault);
+    }
     run(t, || t.allocate_array(class, t.array_length(length)?).map(bits))
 }
 
-pub(super) unsafe extern "C" fn new_multi_array(
+pub(crate) unsafe extern "C" fn new_multi_array(
     t: &Thread,
     class: &'static Class,
     words: *const u64,
@@ -143,23 +159,23 @@ pub(super) unsafe extern "C" fn new_multi_array(
     run(t, || t.new_multi_array(class, &lengths).map(|array| bits(array.object())))
 }
 
-pub(super) extern "C" fn register_finalizer(t: &Thread, object: Object) {
+pub(crate) extern "C" fn register_finalizer(t: &Thread, object: Object) {
     run(t, || known::REGISTER_FINALIZER.call(t, &[t.local(object).into()]).map(drop));
 }
 
-pub(super) extern "C" fn select(t: &Thread, receiver: &'static Class, selector: &'static Selector) -> u32 {
+pub(crate) extern "C" fn select(t: &Thread, receiver: &'static Class, selector: &'static Selector) -> u32 {
     run(t, || selector.select(t, receiver).map(address))
 }
 
-pub(super) extern "C" fn is_subtype(class: &Class, other: &Class) -> bool {
+pub(crate) extern "C" fn is_subtype(class: &Class, other: &Class) -> bool {
     class.is_subtype_of(other)
 }
 
-pub(super) extern "C" fn float_remainder(left: f32, right: f32) -> f32 {
+pub(crate) extern "C" fn float_remainder(left: f32, right: f32) -> f32 {
     left % right
 }
 
-pub(super) extern "C" fn double_remainder(left: f64, right: f64) -> f64 {
+pub(crate) extern "C" fn double_remainder(left: f64, right: f64) -> f64 {
     left % right
 }
 
@@ -171,7 +187,7 @@ unsafe fn reference_argument(arguments: *const u64, index: usize) -> Option<Obje
 }
 
 /// The method that a `linkTo` stub could not find by itself.
-pub(super) unsafe extern "C" fn link_to(t: &Thread, arguments: *const u64, linker: &'static Method) -> u32 {
+pub(crate) unsafe extern "C" fn link_to(t: &Thread, arguments: *const u64, linker: &'static Method) -> u32 {
     // SAFETY: these linkers take a receiver first and a resolved `MemberName` last.
     let [receiver, member] =
         [0, usize::from(linker.argument_count) - 1].map(|it| unsafe { reference_argument(arguments, it) });
@@ -180,14 +196,12 @@ pub(super) unsafe extern "C" fn link_to(t: &Thread, arguments: *const u64, linke
         let (Some(receiver), Some(member), Some(method)) = (receiver, member, method) else {
             return Err(t.throw_null_pointer());
         };
-        // SAFETY: resolving the member stored its dispatch there.
-        let dispatch = unsafe { Dispatch::from_bits(member.get(&known::MEMBER_NAME_INDEX)) };
-        dispatch.select(t, method, receiver.class()).map(address)
+        Dispatch::of_member_name(member).select(t, method, receiver.class()).map(address)
     })
 }
 
 /// Gives a method its entry, at its first call.
-pub(super) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, method: &'static Method) -> u32 {
+pub(crate) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, method: &'static Method) -> u32 {
     run(t, || {
         let vm = vm();
         let entry = if method.is_abstract() {
@@ -203,20 +217,10 @@ pub(super) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, metho
         if let Some(leaf) = method.class().loader.is_boot().then(|| vm.hooks.leaf(method)).flatten() {
             method.leaf.store(leaf as usize, Ordering::Release);
         }
-        method.set_entry(entry);
-        if method.leaf.load(Ordering::Relaxed) != 0 {
-            method.entry.store(vm.handlers.stub(Stub::Leaf), Ordering::Release);
-        }
+        let has_leaf = method.leaf.load(Ordering::Relaxed) != 0;
+        method.full_entry.store(entry, Ordering::Release);
+        method.entry.store(if has_leaf { vm.handlers.stub(Stub::Leaf) } else { entry }, Ordering::Release);
+        policy::prepared(t, method);
         Ok(address(method))
     })
-}
-
-impl Method {
-    /// Sets the code that builds the method's frame and runs it.
-    pub(super) fn set_entry(&self, entry: u32) {
-        self.full_entry.store(entry, Ordering::Release);
-        if self.leaf.load(Ordering::Relaxed) == 0 {
-            self.entry.store(entry, Ordering::Release);
-        }
-    }
 }

@@ -12,7 +12,9 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::code::{Handler, Translation};
-use super::op::{Call, Comparison, Condition, FloatOp, IntegerOp, Number, Op, Storage, TypeTest, Width};
+use super::op::{
+    BRANCH_PROFILE_WORDS, Call, Comparison, Condition, FloatOp, IntegerOp, Number, Op, Storage, TypeTest, Width,
+};
 use super::writer::{Operand, Writer};
 use crate::metadata::pool::Entry;
 use crate::{JResult, Low, Method, Thread, known, vm};
@@ -21,7 +23,7 @@ use crate::{JResult, Low, Method, Thread, known, vm};
 const MAX_REPEATED_TEST: usize = 24;
 const CHECKED: &str = "the analysis has checked the code";
 
-pub(super) fn translation_of(t: &Thread, method: &'static Method) -> JResult<&'static Translation> {
+pub(crate) fn translation_of(t: &Thread, method: &'static Method) -> JResult<&'static Translation> {
     static PUBLISHING: Mutex<()> = Mutex::new(());
     let Some(code) = method.code() else {
         return Err(t.throw(&known::CLASS_FORMAT_ERROR, format_args!("{method} has no code")));
@@ -147,6 +149,10 @@ impl<'a> Translator<'a> {
         self.out.emit(op, result, &[0, 0][..op.operands().immediates], true);
     }
 
+    fn push_constant(&mut self, bits: u64, storage: Storage) {
+        self.out.push(Operand::Constant(bits, storage), storage);
+    }
+
     fn decode(&self, offset: usize) -> (Instruction<'static>, usize) {
         decode(self.bytecode, offset).expect(CHECKED)
     }
@@ -189,7 +195,7 @@ impl<'a> Translator<'a> {
                 }
                 Instruction::Jsr(target) => {
                     // Subroutines are cloned for each call, so nothing reads the return address.
-                    self.out.push_slot(Operand::Constant(0));
+                    self.push_constant(0, Storage::Reference);
                     return self.goto(self.graph.target(id, target));
                 }
                 Instruction::Ret(_) => return self.goto(self.graph.return_target(id)),
@@ -235,7 +241,7 @@ impl<'a> Translator<'a> {
         let mut condition = condition_of(condition);
         let mut immediate = matches!(comparison, Comparison::IntegerImmediate(_)).then_some(0);
         if let Comparison::Integer(width) = comparison {
-            if matches!(self.out.peek(1), Operand::Constant(_)) {
+            if matches!(self.out.peek(1), Operand::Constant(..)) {
                 self.out.exchange();
                 condition = condition.mirrored();
             }
@@ -252,12 +258,13 @@ impl<'a> Translator<'a> {
         self.out.settle(op.operands().sources);
         self.out.emit(op, None, immediate.as_slice(), false);
         self.out.jump_to(taken);
+        self.out.words.extend([0; BRANCH_PROFILE_WORDS]);
         self.goto(otherwise);
     }
 
     /// Pops the top value if it is a constant that fits an immediate.
     fn take_immediate(&mut self, width: Width, accept: impl Fn(i32) -> bool) -> Option<u32> {
-        let Operand::Constant(bits) = self.out.peek(0) else { return None };
+        let Operand::Constant(bits, _) = self.out.peek(0) else { return None };
         let value = if width == Width::Single { bits as i32 } else { i32::try_from(bits as i64).ok()? };
         accept(value).then(|| self.out.pop()).map(|_| value as u32)
     }
@@ -288,11 +295,11 @@ impl<'a> Translator<'a> {
         let reference = Some(Storage::Reference);
         match instruction {
             Instruction::Nop => {}
-            Instruction::ConstNull => self.out.push_slot(Operand::Constant(0)),
-            Instruction::ConstInt(value) => self.out.push_slot(Operand::Constant((value as u32).into())),
-            Instruction::ConstFloat(value) => self.out.push_slot(Operand::Constant(value.to_bits().into())),
-            Instruction::ConstLong(value) => self.out.push(Operand::Constant(value as u64), Storage::Long),
-            Instruction::ConstDouble(value) => self.out.push(Operand::Constant(value.to_bits()), Storage::Double),
+            Instruction::ConstNull => self.push_constant(0, Storage::Reference),
+            Instruction::ConstInt(value) => self.push_constant((value as u32).into(), Storage::Int),
+            Instruction::ConstFloat(value) => self.push_constant(value.to_bits().into(), Storage::Float),
+            Instruction::ConstLong(value) => self.push_constant(value as u64, Storage::Long),
+            Instruction::ConstDouble(value) => self.push_constant(value.to_bits(), Storage::Double),
             Instruction::Ldc(index) | Instruction::Ldc2(index) => self.constant(index),
             Instruction::Load(value, local) => self.out.load(local, storage_of(value)),
             Instruction::Store(value, local) => self.out.store(local, storage_of(value)),
@@ -323,11 +330,11 @@ impl<'a> Translator<'a> {
                 self.emit_unresolved(Op::PutStatic { storage: field(index), volatile: false }, None)
             }
             Instruction::Invoke(kind, index) => {
-                self.invoke(self.pool.member_ref(index).expect(CHECKED).descriptor, kind != InvokeKind::Static);
+                self.invoke(self.pool.member_ref(index).expect(CHECKED).descriptor, kind);
             }
             Instruction::InvokeDynamic(index) => {
                 self.call_sites.push(self.out.bci);
-                self.invoke(self.pool.dynamic(index).expect(CHECKED).2, false);
+                self.invoke(self.pool.dynamic(index).expect(CHECKED).2, InvokeKind::Static);
             }
             Instruction::New(_) => self.emit_unresolved(Op::New, reference),
             Instruction::NewArray(element) => {
@@ -359,8 +366,8 @@ impl<'a> Translator<'a> {
         match self.pool.get(index).expect(CHECKED) {
             Constant::Integer(value) => self.instruction(Instruction::ConstInt(value)),
             Constant::Long(value) => self.instruction(Instruction::ConstLong(value)),
-            Constant::Float(bits) => self.out.push_slot(Operand::Constant(bits.into())),
-            Constant::Double(bits) => self.out.push(Operand::Constant(bits), Storage::Double),
+            Constant::Float(bits) => self.push_constant(bits.into(), Storage::Float),
+            Constant::Double(bits) => self.push_constant(bits, Storage::Double),
             _ => {
                 let descriptor = self
                     .pool
@@ -395,7 +402,7 @@ impl<'a> Translator<'a> {
             return self.emit(Op::Float(float, width), Some(storage));
         }
         let commutes = matches!(op, BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-        if commutes && matches!(self.out.peek(1), Operand::Constant(_)) {
+        if commutes && matches!(self.out.peek(1), Operand::Constant(..)) {
             self.out.exchange();
         }
         let divides = matches!(op, BinaryOp::Div | BinaryOp::Rem);
@@ -407,14 +414,15 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn invoke(&mut self, descriptor: &[u8], has_receiver: bool) {
+    fn invoke(&mut self, descriptor: &[u8], kind: InvokeKind) {
         let signature = MethodDescriptor::parse(descriptor).expect(CHECKED);
-        let arguments = signature.parameters().count() + usize::from(has_receiver);
+        let arguments = signature.parameters().count() + usize::from(kind != InvokeKind::Static);
+        let profiles = matches!(kind, InvokeKind::Virtual | InvokeKind::Interface);
         let result = signature.result().map(|result| Storage::of(result.as_bytes()[0]));
         // One more for an appendix.
         self.outgoing = self.outgoing.max(arguments + 1);
         self.emit_unresolved(
-            Op::Invoke { call: Call::Virtual, arguments: arguments as u8, returns: result.is_some() },
+            Op::Invoke { call: Call::Virtual, arguments: arguments as u8, returns: result.is_some(), profiles },
             result,
         );
     }
@@ -436,7 +444,11 @@ impl<'a> Translator<'a> {
         let translation = arena.place(Translation {
             words,
             bytecode: self.bytecode,
-            sites: arena.copy(&self.out.sites),
+            sites: arena.collect(self.out.sites.drain(..)),
+            loops: arena
+                .collect(Vec::from_iter(self.out.loops.iter().map(|(at, types)| (*at, arena.copy(types)))).into_iter()),
+            registers: (self.out.frame_registers() + usize::from(self.method.argument_count)) as u32,
+            history: Default::default(),
             long_maps: arena.copy(&self.out.long_maps),
             words_per_map: self.out.words_per_map() as u32,
             handlers: if self.handlers.len() == 1 { &[] } else { arena.copy(&self.handlers) },

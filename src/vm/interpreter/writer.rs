@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::code::{ReferenceMap, Site};
 use super::op::{Bank, Form, Op, Storage, Width};
+use crate::compiler::MAX_REGISTERS;
 use crate::runtime::frames::register_offset;
 
 pub(super) type Register = usize;
@@ -16,10 +17,10 @@ pub(super) type Register = usize;
 pub(super) enum Operand {
     Register {
         register: Register,
-        is_reference: bool,
+        storage: Storage,
     },
     /// The bits as a register holds them.
-    Constant(u64),
+    Constant(u64, Storage),
     /// The second slot of a `long` or `double`.
     Filler,
 }
@@ -39,6 +40,8 @@ pub(super) struct Writer {
     pub forms: Vec<(usize, Form)>,
     pub sites: Vec<Site>,
     pub long_maps: Vec<u32>,
+    /// The position of each backward jump, and what the registers hold there.
+    pub loops: Vec<(u32, Vec<Option<Storage>>)>,
     /// The words that name a block, to be replaced by its address.
     pub jumps: Vec<(usize, BlockId)>,
     /// What sites are given.
@@ -50,6 +53,8 @@ pub(super) struct Writer {
     first_temporary: Register,
     /// How many stack entries refer to each register.
     uses: Vec<u32>,
+    /// What each local's register holds.
+    types: Vec<Option<Storage>>,
     /// A bit for each local's register that holds a reference.
     references: Vec<u32>,
     accumulator: Option<Accumulator>,
@@ -80,6 +85,8 @@ impl Writer {
             locals,
             first_temporary: next.start,
             uses: vec![0; registers],
+            types: vec![None; registers],
+            loops: Vec::new(),
             references: vec![0; registers.div_ceil(32)],
             accumulator: None,
         }
@@ -101,22 +108,19 @@ impl Writer {
         }
         self.accumulator = None;
         self.references.fill(0);
-        for (local, _) in frame.locals.iter().enumerate().filter(|(_, kind)| **kind == Kind::Reference) {
-            self.set_reference(self.locals[local], true);
+        for (local, &kind) in frame.locals.iter().enumerate() {
+            self.set_type(self.locals[local], storage_of(kind));
         }
         for (index, &kind) in frame.stack.iter().enumerate() {
-            let (register, is_reference) = (self.first_temporary + index, kind == Kind::Reference);
-            self.push_slot(if kind == Kind::Top {
-                Operand::Filler
-            } else {
-                Operand::Register { register, is_reference }
-            });
+            let register = self.first_temporary + index;
+            self.push_slot(storage_of(kind).map_or(Operand::Filler, |storage| Operand::Register { register, storage }));
         }
     }
 
-    fn set_reference(&mut self, register: Register, is_reference: bool) {
+    fn set_type(&mut self, register: Register, storage: Option<Storage>) {
+        self.types[register] = storage;
         let word = &mut self.references[register / 32];
-        *word = *word & !(1 << (register % 32)) | u32::from(is_reference) << (register % 32);
+        *word = *word & !(1 << (register % 32)) | u32::from(storage == Some(Storage::Reference)) << (register % 32);
     }
 
     pub(super) fn push_slot(&mut self, operand: Operand) {
@@ -167,12 +171,13 @@ impl Writer {
         self.stack.swap(indices[0], indices[1]);
     }
 
-    fn replace(&mut self, index: usize, register: Register, is_reference: bool) {
+    fn replace(&mut self, index: usize, register: Register) {
+        let (Operand::Register { storage, .. } | Operand::Constant(_, storage)) = self.stack[index] else { return };
         if let Operand::Register { register: old, .. } = self.stack[index] {
             self.uses[old] -= 1;
         }
         self.uses[register] += 1;
-        self.stack[index] = Operand::Register { register, is_reference };
+        self.stack[index] = Operand::Register { register, storage };
     }
 
     /// Makes every entry that refers to `from` refer to `to`.
@@ -180,9 +185,7 @@ impl Writer {
         for index in (0..self.stack.len()).rev() {
             match self.stack[index] {
                 _ if self.uses[from] == 0 => break,
-                Operand::Register { register, is_reference } if register == from => {
-                    self.replace(index, to, is_reference)
-                }
+                Operand::Register { register, .. } if register == from => self.replace(index, to),
                 _ => {}
             }
         }
@@ -196,7 +199,7 @@ impl Writer {
 
     pub(super) fn load(&mut self, local: u16, storage: Storage) {
         let register = self.locals[usize::from(local)];
-        self.push(Operand::Register { register, is_reference: storage == Storage::Reference }, storage);
+        self.push(Operand::Register { register, storage }, storage);
     }
 
     /// Pops the top value into a local.
@@ -221,10 +224,9 @@ impl Writer {
             }
             _ => self.copy(value, target),
         }
-        // A return address is a constant here, and so is null, but only null may be loaded again.
-        self.set_reference(target, storage == Storage::Reference);
+        self.set_type(target, Some(storage));
         if storage.width() == Width::Double {
-            self.set_reference(self.locals[usize::from(local) + 1], false);
+            self.set_type(self.locals[usize::from(local) + 1], None);
         }
     }
 
@@ -249,11 +251,9 @@ impl Writer {
     fn copy(&mut self, value: Operand, target: Register) {
         match value {
             Operand::Register { register, .. } => self.append(Op::Move, &[register], Some(target), &[], false),
-            Operand::Constant(bits) if bits >> 32 == 0 => {
-                self.append(Op::Constant(Width::Single), &[], Some(target), &[bits as u32], false);
-            }
-            Operand::Constant(bits) => {
-                self.append(Op::Constant(Width::Double), &[], Some(target), &[bits as u32, (bits >> 32) as u32], false);
+            Operand::Constant(bits, storage) => {
+                let (op, words) = (Op::Constant(storage), [bits as u32, (bits >> 32) as u32]);
+                self.append(op, &[], Some(target), &words[..op.operands().immediates], false);
             }
             Operand::Filler => {}
         }
@@ -281,7 +281,7 @@ impl Writer {
                 if !blocked {
                     // The entry still counts as a use, so that the value's own store is not dropped.
                     self.copy(value, home);
-                    self.replace(index, home, matches!(value, Operand::Register { is_reference: true, .. }));
+                    self.replace(index, home);
                 }
                 blocked
             });
@@ -303,10 +303,19 @@ impl Writer {
                 constant => {
                     let register = self.free_temporary(index);
                     self.copy(constant, register);
-                    self.replace(index, register, false);
+                    self.replace(index, register);
                     register
                 }
             });
+        }
+        if matches!(op, Op::Branch { polls: true, .. } | Op::Goto { polls: true }) && self.uses.len() <= MAX_REGISTERS {
+            let mut types = self.types.clone();
+            for &operand in &self.stack {
+                if let Operand::Register { register, storage } = operand {
+                    types[register] = Some(storage);
+                }
+            }
+            self.loops.push((self.words.len() as u32, types));
         }
         let map_with_operands = op.needs_site().then(|| self.map());
         if !matches!(op, Op::CheckCast(_)) {
@@ -316,12 +325,13 @@ impl Writer {
         }
         if let Some(map_with_operands) = map_with_operands {
             let (position, map) = (self.words.len() as u32, self.map());
-            self.sites.push(Site { position, handlers: self.handlers, map, map_with_operands, bci: self.bci });
+            let (handlers, bci, events) = (self.handlers, self.bci, Default::default());
+            self.sites.push(Site { position, handlers, map, map_with_operands, bci, events });
         }
         let target = result.map(|_| self.free_temporary(self.stack.len()));
         self.append(op, &sources, target, immediates, unresolved);
         if let Some((register, storage)) = target.zip(result) {
-            self.push(Operand::Register { register, is_reference: storage == Storage::Reference }, storage);
+            self.push(Operand::Register { register, storage }, storage);
         }
     }
 
@@ -363,13 +373,16 @@ impl Writer {
             self.words.push(self.offset(register));
         }
         self.words.extend_from_slice(immediates);
+        if immediates.len() == op.operands().immediates {
+            self.words.extend(std::iter::repeat_n(0, op.operands().profile));
+        }
     }
 
     /// The registers that hold references now.
     fn map(&mut self) -> ReferenceMap {
         let mut bits = SmallVec::<[u32; 4]>::from_slice(&self.references);
         for &operand in &self.stack {
-            if let Operand::Register { register, is_reference: true } = operand {
+            if let Operand::Register { register, storage: Storage::Reference } = operand {
                 bits[register / 32] |= 1 << (register % 32);
             }
         }
@@ -380,5 +393,17 @@ impl Writer {
             self.long_maps.extend_from_slice(&bits);
         }
         ReferenceMap((self.long_maps.len() - bits.len()) as u32)
+    }
+}
+
+/// A return address is null here, since nothing reads it.
+fn storage_of(kind: Kind) -> Option<Storage> {
+    match kind {
+        Kind::Top => None,
+        Kind::Int => Some(Storage::Int),
+        Kind::Long => Some(Storage::Long),
+        Kind::Float => Some(Storage::Float),
+        Kind::Double => Some(Storage::Double),
+        Kind::Reference | Kind::ReturnAddress => Some(Storage::Reference),
     }
 }

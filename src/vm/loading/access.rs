@@ -110,17 +110,41 @@ impl Class {
         if let Some(host) = self.nest_host.get() {
             return Ok(host);
         }
-        let lists_self = |host: &&Class| {
-            let members = host.decoded_attribute::<NestMembers>("NestMembers").unwrap_or_default();
-            host.is_same_package(self) && members.iter().any(|&it| host.pool().class_name(it) == Ok(self.name))
+        let host = match self.decoded_attribute("NestHost") {
+            Some(index) => self.claimed_host(t, index)?.unwrap_or_else(|problem| {
+                let arena = &self.holder.arena;
+                self.nest_problem.set(arena.place(arena.copy(problem.as_bytes())));
+                self
+            }),
+            None => self,
         };
-        let host = match self.decoded_attribute("NestHost").map(|index| self.resolve_class(t, index)) {
-            Some(Err(thrown)) if t.pending_is(&known::VIRTUAL_MACHINE_ERROR) => return Err(thrown),
-            Some(Err(_)) => t.take_exception().and(None),
-            claimed => claimed.and_then(Result::ok).filter(lists_self),
+        self.nest_host.set(host);
+        Ok(host)
+    }
+
+    /// The class at this pool index, or why it is not the host.
+    fn claimed_host(&'static self, t: &Thread, index: u16) -> JResult<Result<&'static Class, String>> {
+        let host = match self.resolve_class(t, index) {
+            Ok(host) => host,
+            Err(thrown) if t.pending_is(&known::VIRTUAL_MACHINE_ERROR) => return Err(thrown),
+            Err(_) => {
+                let name = mutf8::lossy(self.pool().class_name(index).unwrap_or_default());
+                let error = t.take_exception().map(|error| error.object().exception_text()).unwrap_or_default();
+                return Ok(Err(format!("Nest host resolution of {self} with host {name} failed: {error}")));
+            }
         };
-        self.nest_host.set(host.unwrap_or(self));
-        Ok(host.unwrap_or(self))
+        let members = host.decoded_attribute::<NestMembers>("NestMembers").unwrap_or_default();
+        let problem = if !host.is_same_package(self) {
+            "types are in different packages"
+        } else if members.iter().all(|&it| host.pool().class_name(it) != Ok(self.name)) {
+            "current type is not listed as a nest member"
+        } else {
+            return Ok(Ok(host));
+        };
+        let (ours, theirs) = (self.loader.describe(), host.loader.describe());
+        Ok(Err(format!(
+            "Type {self} (loader: {ours}) is not a nest member of type {host} (loader: {theirs}): {problem}"
+        )))
     }
 
     /// `a.B is in unnamed module of loader 'app'`, with the loader's parent if asked and not built in.

@@ -43,6 +43,7 @@ impl Class {
         let _publishing = PUBLISHING.lock();
         Ok(self.array_class.get().unwrap_or_else(|| {
             self.holder.contents.lock().classes.push(array);
+            crate::vm().hierarchy.add(array);
             self.array_class.set(array);
             array
         }))

@@ -183,6 +183,7 @@ impl Outline<'_> {
             superclass: superclass.map(Low::new),
             array_class: AtomicLow::empty(),
             nest_host: AtomicLow::empty(),
+            nest_problem: AtomicLow::empty(),
             initializer: AtomicU32::new(0),
             failure: Slot::empty(),
             vtable_length: 0,

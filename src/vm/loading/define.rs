@@ -151,9 +151,10 @@ impl<'a> Definition<'a> {
         let mirror = class.create_mirror(t, self.protection_domain)?;
         if let Some(hidden) = &self.hidden {
             mirror.inspect(|mirror| mirror.set_ref(&known::CLASS_DATA, hidden.class_data));
-            let host = hidden.nest_host.unwrap_or(class);
-            class.holder.depend_on(host);
-            class.nest_host.set(host);
+            if let Some(host) = hidden.nest_host {
+                class.holder.depend_on(host);
+                class.nest_host.set(host);
+            }
         } else {
             if let Some(loader) = self.loader.object() {
                 known::ADD_CLASS.call(t, &[loader.into(), mirror.into()])?;
@@ -165,6 +166,7 @@ impl<'a> Definition<'a> {
         }
         class.package.has_classes.store(true, Relaxed);
         class.holder.contents.lock().classes.push(class);
+        vm().hierarchy.add(class);
         vm().classes_loaded.fetch_add(1, Relaxed);
         vm().hooks.class_loaded(class, self.source);
         Ok(class)

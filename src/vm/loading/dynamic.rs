@@ -132,7 +132,7 @@ impl Class {
         index: u16,
         site: &'static Entry,
     ) -> JResult<&'static Method> {
-        self.link_adapter(t, site, Failure::Remembered, |appendix| {
+        self.link_adapter(t, site, Failure::RememberedWithoutCause, |appendix| {
             let mut arguments = self.bootstrap_arguments(t, index)?;
             arguments.push(appendix.into());
             known::LINK_CALL_SITE.call(t, &arguments)

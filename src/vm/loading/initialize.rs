@@ -84,11 +84,9 @@ impl Class {
 
     /// Keeps a description of the exception, since the exception itself could keep other classes loaded.
     fn remember_failure(&'static self, t: &Thread, exception: Handle) -> JResult<()> {
-        let text = |object: Option<Object>, field| object?.get_ref(field).map(Object::to_text);
-        let message = text(Some(exception.object()), &known::THROWABLE_MESSAGE).map(|message| format!(": {message}"));
-        let thread = text(t.java_thread(), &known::THREAD_NAME).unwrap_or_default();
-        let message =
-            format!("Exception {}{} [in thread \"{thread}\"]", exception.class(), message.unwrap_or_default());
+        let thread = t.java_thread().and_then(|thread| thread.get_ref(&known::THREAD_NAME)).map(Object::to_text);
+        let (text, thread) = (exception.object().exception_text(), thread.unwrap_or_default());
+        let message = format!("Exception {text} [in thread \"{thread}\"]");
         let record =
             t.new_exception(known::EXCEPTION_IN_INITIALIZER_ERROR.load(t)?, Some(t.new_string(&message)?), None)?;
         let trace = known::THROWABLE_GET_STACK_TRACE.call(t, &[exception.into()])?;

@@ -70,7 +70,7 @@ impl Class {
             } else {
                 let parties = format!(
                     "for class {self}: when selecting overriding method '{method}' the class loader {our_loader} of \
-                     the selected method's type {ours} and the class loader {their_loader} for its super type {theirs}"
+                     the selected method's type {ours}, and the class loader {their_loader} for its super type {theirs}"
                 );
                 (parties, format!("{our_place}; {their_place}"))
             };

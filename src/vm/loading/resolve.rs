@@ -4,7 +4,7 @@ use cupping_classfile::{InvokeKind, MemberRef, Tag, flags, mutf8};
 
 use super::define::throw_format_error;
 use crate::metadata::pool::{Entry, Failure};
-use crate::metadata::selector::Selector;
+use crate::metadata::selector::{Route, Selector};
 use crate::{Class, Dispatch, Field, JResult, Method, MethodName, Thread, Thrown, known, vm};
 
 /// A member named through a class, by a constant pool entry or by a method handle.
@@ -158,8 +158,13 @@ impl MemberQuery<'_> {
         }
         let words = [(flags::ABSTRACT, "abstract "), (flags::PROTECTED, "protected "), (flags::PRIVATE, "private ")];
         let modifiers = String::from_iter(words.iter().filter(|(flag, _)| access & flag != 0).map(|(_, word)| *word));
-        let message =
+        let mut message =
             format!("class {caller} tried to access {modifiers}{} ({})", member(), caller.whereabouts_with(owner));
+        let problems = [caller, owner].into_iter().filter_map(|class| class.nest_problem.get());
+        let problems: Vec<_> = problems.map(|problem| String::from_utf8_lossy(problem)).collect();
+        if access & flags::PRIVATE != 0 && !problems.is_empty() {
+            message += &format!(", ({})", problems.join(", "));
+        }
         Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
     }
 
@@ -234,7 +239,7 @@ impl MemberQuery<'_> {
         }
         // The verifier does not check interface types, so the receiver is checked at the call.
         let dispatch = match self.caller.filter(|caller| caller.is_interface()) {
-            Some(caller) => Dispatch::Interface(Selector::intern(caller, method, true)),
+            Some(caller) => Dispatch::Interface(Selector::intern(caller, method, Route::Special)),
             None => Dispatch::Direct,
         };
         Ok(CallTarget { method, dispatch })

@@ -3,7 +3,7 @@
 use cupping_classfile::{flags, mutf8};
 
 use crate::metadata::member::signature_hash;
-use crate::metadata::selector::Selector;
+use crate::metadata::selector::{Route, Selector};
 use crate::{Class, Field, JResult, Method, MethodName, Thread, Thrown, known};
 
 impl Class {
@@ -49,10 +49,15 @@ impl Class {
         found.into_iter().find(|method| method.is_virtual())
     }
 
-    /// The one default method that this class inherits for `resolved`, if any. Several are an error.
-    pub(super) fn select_default(&self, t: &Thread, resolved: &Method) -> JResult<Option<&'static Method>> {
+    fn default_methods(&self, resolved: &Method) -> Vec<&'static Method> {
         let mut defaults = self.maximally_specific(resolved.hash, resolved.name, resolved.descriptor);
         defaults.retain(|method| !method.is_abstract());
+        defaults
+    }
+
+    /// The one default method that this class inherits for `resolved`, if any. Several are an error.
+    pub(super) fn select_default(&self, t: &Thread, resolved: &Method) -> JResult<Option<&'static Method>> {
+        let mut defaults = self.default_methods(resolved);
         if defaults.len() > 1 {
             let name = |it: &&Method| format!(" {}.{}", mutf8::lossy(it.class().name), mutf8::lossy(it.name));
             let message = format!("Conflicting default methods:{}", String::from_iter(defaults.iter().map(name)));
@@ -69,7 +74,7 @@ pub(crate) fn select_through_interface(
 ) -> JResult<&'static Method> {
     let (interface, resolved) = (selector.interface.get(), selector.method.get());
     if !receiver.is_subtype_of(interface) {
-        return Err(if selector.is_special {
+        return Err(if selector.route == Route::Special {
             let message =
                 format!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
             t.throw(&known::ILLEGAL_ACCESS_ERROR, message)
@@ -78,7 +83,7 @@ pub(crate) fn select_through_interface(
             t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
         });
     }
-    if selector.is_special || resolved.is_private() {
+    if selector.route == Route::Special || resolved.is_private() {
         return Ok(resolved);
     }
     let selected = match receiver.find_implementation(resolved) {
@@ -87,7 +92,19 @@ pub(crate) fn select_through_interface(
             return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));
         }
         Some(method) => Some(method),
-        None => receiver.select_default(t, resolved)?,
+        None if selector.route == Route::Class => {
+            let selected = receiver.select_default(t, resolved)?;
+            let has_defaults =
+                |it: &Class| it.methods.iter().any(|method| method.is_virtual() && !method.is_abstract());
+            if selected.is_none() && receiver.all_interfaces().any(has_defaults) {
+                let name = [receiver.name, b".", resolved.name, resolved.descriptor].concat();
+                return Err(
+                    t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("Method {} is abstract", mutf8::lossy(&name)))
+                );
+            }
+            selected
+        }
+        None => <[_; 1]>::try_from(receiver.default_methods(resolved)).ok().map(|[only]| only),
     };
     selected.filter(|method| !method.is_abstract()).ok_or_else(|| throw_abstract(t, receiver, resolved, selected))
 }

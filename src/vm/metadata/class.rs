@@ -52,6 +52,8 @@ pub struct Class {
     pub(crate) superclass: Option<Low<Class>>,
     pub(crate) array_class: AtomicLow<Class>,
     pub(crate) nest_host: AtomicLow<Class>,
+    /// Why the host that the class names is not its host.
+    pub(crate) nest_problem: AtomicLow<&'static [u8]>,
     /// The lock id of the thread that is running the initializer.
     pub(crate) initializer: AtomicU32,
     /// The cause to give for every later use, once initialization has failed.

@@ -62,6 +62,14 @@ impl LowMemory {
         block
     }
 
+    /// A block for machine code, which is written while other code in it runs.
+    pub(crate) fn take_executable(&self, size: usize) -> std::io::Result<usize> {
+        let start = self.take(size.next_power_of_two());
+        // SAFETY: the block is ours, and one this large is aligned to pages.
+        let status = unsafe { libc::mprotect(start as _, size, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
+        if status == 0 { Ok(start) } else { Err(std::io::Error::last_os_error()) }
+    }
+
     /// # Safety
     /// The block came from `take(size)`, and nothing refers into it any more.
     pub(crate) unsafe fn give_back(&self, block: usize, size: usize) {
@@ -110,6 +118,26 @@ impl<T> Clone for Low<T> {
 }
 
 impl<T> Copy for Low<T> {}
+
+impl<T> PartialEq for Low<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Low<T> {}
+
+impl<T> std::hash::Hash for Low<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T> std::fmt::Debug for Low<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
 
 /// A [`Low`] that threads fill in later.
 #[repr(transparent)]

@@ -48,6 +48,8 @@ pub struct Method {
     pub(crate) entry: AtomicU32,
     /// Where a call goes on when `leaf` declines.
     pub(crate) full_entry: AtomicU32,
+    /// The code that a call from compiled code goes to.
+    pub(crate) compiled_entry: AtomicU32,
     pub(crate) first_instruction: AtomicU32,
     pub(crate) frame_size: AtomicU32,
     /// The `NativeFunction`.
@@ -84,9 +86,13 @@ pub enum Mark {
     /// Part of a method handle's implementation.
     LambdaForm = 4,
     ReservedStackAccess = 8,
+    ForceInline = 16,
+    DontInline = 32,
 }
 
-const MARKS: [(Mark, &[u8]); 4] = [
+const MARKS: [(Mark, &[u8]); 6] = [
+    (Mark::ForceInline, b"Ljdk/internal/vm/annotation/ForceInline;"),
+    (Mark::DontInline, b"Ljdk/internal/vm/annotation/DontInline;"),
     (Mark::Hidden, b"Ljdk/internal/vm/annotation/Hidden;"),
     (Mark::CallerSensitive, b"Ljdk/internal/reflect/CallerSensitive;"),
     (Mark::LambdaForm, b"Ljava/lang/invoke/LambdaForm$Compiled;"),
@@ -137,6 +143,12 @@ impl Offset for &Field {
 }
 
 impl Field {
+    /// Whether the JDK promises that the field, and the elements of an array in it, change only from their default.
+    pub fn is_stable(&self) -> bool {
+        let (class, name) = (self.class(), b"Ljdk/internal/vm/annotation/Stable;");
+        class.loader.is_privileged() && find_annotation(&class.pool(), self.attributes, name).is_some()
+    }
+
     pub fn is_reference(&self) -> bool {
         matches!(self.descriptor[0], b'L' | b'[')
     }
@@ -148,6 +160,7 @@ impl Method {
         Method {
             entry: AtomicU32::new(crate::vm().handlers.prepare),
             full_entry: AtomicU32::new(0),
+            compiled_entry: AtomicU32::new(crate::vm().handlers.find_adapter),
             first_instruction: AtomicU32::new(0),
             frame_size: AtomicU32::new(0),
             function: AtomicUsize::new(0),

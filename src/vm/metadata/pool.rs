@@ -23,6 +23,8 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Failure {
     Remembered,
+    /// As HotSpot does for a call site.
+    RememberedWithoutCause,
     Retried,
 }
 
@@ -64,7 +66,7 @@ impl Entry {
                 }
             })?;
         }
-        if self.state.load(Ordering::Acquire) == FAILED { Err(t.scope(|| self.fail_again(t))) } else { Ok(()) }
+        if self.state.load(Ordering::Acquire) == FAILED { Err(t.scope(|| self.fail_again(t, failure))) } else { Ok(()) }
     }
 
     fn publish(&'static self, holder: &Holder, state: u32, object: Option<Handle>) -> bool {
@@ -81,9 +83,11 @@ impl Entry {
         first
     }
 
-    fn fail_again(&self, t: &Thread) -> Thrown {
+    fn fail_again(&self, t: &Thread, failure: Failure) -> Thrown {
         let error = self.object.handle().expect("a failed entry keeps its error");
-        let cause = error.get_ref(t, &known::THROWABLE_CAUSE).filter(|cause| !cause.is(error));
+        let cause = error
+            .get_ref(t, &known::THROWABLE_CAUSE)
+            .filter(|cause| !cause.is(error) && failure == Failure::Remembered);
         t.throw_result(t.new_exception(error.class(), error.get_ref(t, &known::THROWABLE_MESSAGE), cause))
     }
 }

@@ -20,9 +20,18 @@ pub struct Selector {
     /// What the receiver must be a subtype of.
     pub(crate) interface: Low<Class>,
     pub(crate) method: Low<Method>,
-    /// The method is called as it is, as by `invokespecial`.
-    pub(crate) is_special: bool,
+    pub(crate) route: Route,
     next: Option<Low<Selector>>,
+}
+
+/// How the call names its method. HotSpot's errors depend on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Interface,
+    /// Through a class that inherits it from an interface.
+    Class,
+    /// By `invokespecial`, so the method is called as it is.
+    Special,
 }
 
 #[derive(Clone, Copy)]
@@ -37,9 +46,9 @@ impl Dispatch {
     /// For a virtual or interface call of `method`, which was found through `class`.
     pub fn of(class: &'static Class, method: &'static Method) -> Dispatch {
         if class.is_interface() {
-            Dispatch::Interface(Selector::intern(class, method, false))
+            Dispatch::Interface(Selector::intern(class, method, Route::Interface))
         } else if method.class().is_interface() {
-            Dispatch::Interface(Selector::intern(method.class(), method, false))
+            Dispatch::Interface(Selector::intern(method.class(), method, Route::Class))
         } else if method.vtable_index == NO_VTABLE_INDEX || method.has_flag(flags::FINAL) || class.is_final() {
             Dispatch::Direct
         } else {
@@ -53,6 +62,18 @@ impl Dispatch {
             Dispatch::Direct => Ok(method),
             Dispatch::Virtual(offset) => Ok(receiver.vtable()[offset as usize / size_of::<Low<Method>>()].get()),
             Dispatch::Interface(selector) => selector.select(t, receiver),
+        }
+    }
+
+    /// As `select`, if that is known without any check that could throw.
+    pub fn selected(self, method: &'static Method, receiver: &'static Class) -> Option<&'static Method> {
+        match self {
+            Dispatch::Direct => Some(method),
+            Dispatch::Virtual(offset) => {
+                let entry = receiver.vtable().get(offset as usize / size_of::<Low<Method>>());
+                entry.filter(|_| receiver.is_subtype_of(method.class())).map(|entry| entry.get())
+            }
+            Dispatch::Interface(selector) => selector.selected(receiver),
         }
     }
 
@@ -77,17 +98,17 @@ impl Dispatch {
 }
 
 impl Selector {
-    pub(crate) fn intern(interface: &'static Class, method: &'static Method, is_special: bool) -> &'static Selector {
+    pub(crate) fn intern(interface: &'static Class, method: &'static Method, route: Route) -> &'static Selector {
         let find = || {
             let mut all = std::iter::successors(interface.selectors.get(), |selector| selector.next.map(Low::get));
-            all.find(|selector| selector.method.get() == method && selector.is_special == is_special)
+            all.find(|selector| selector.method.get() == method && selector.route == route)
         };
         find().unwrap_or_else(|| {
             let _updating = UPDATES.lock();
             find().unwrap_or_else(|| {
                 let next = interface.selectors.get().map(Low::new);
                 let (hash, method) = (method.hash, Low::new(method));
-                let selector = Selector { hash, interface: Low::new(interface), method, is_special, next };
+                let selector = Selector { hash, interface: Low::new(interface), method, route, next };
                 let selector = interface.holder.arena.place(selector);
                 interface.selectors.set(selector);
                 selector
@@ -95,12 +116,25 @@ impl Selector {
         })
     }
 
+    pub fn hash(&self) -> u32 {
+        self.hash
+    }
+
+    pub fn interface(&self) -> &'static Class {
+        self.interface.get()
+    }
+
+    /// The method that a call has selected in `receiver` before.
+    fn selected(&'static self, receiver: &Class) -> Option<&'static Method> {
+        let known = Table::of(receiver).place_of(Low::new(self).address(), self.hash).load(Ordering::Acquire);
+        // SAFETY: an entry's upper half is a method's address, or zero.
+        unsafe { Low::from_address((known >> 32) as u32) }.map(Low::get)
+    }
+
     pub(crate) fn select(&'static self, t: &Thread, receiver: &'static Class) -> JResult<&'static Method> {
         let key = Low::new(self).address();
-        let known = Table::of(receiver).place_of(key, self.hash).load(Ordering::Acquire);
-        // SAFETY: an entry's upper half is a method's address, or zero.
-        if let Some(method) = unsafe { Low::from_address((known >> 32) as u32) } {
-            return Ok(method.get());
+        if let Some(method) = self.selected(receiver) {
+            return Ok(method);
         }
         let method = crate::loading::select::select_through_interface(t, self, receiver)?;
         let _updating = UPDATES.lock();

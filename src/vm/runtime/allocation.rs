@@ -36,13 +36,20 @@ impl Thread {
             tlab.top += size;
             Object(ObjectRef::from_address(tlab.top - size))
         } else {
-            self.allocate_slowly(class, size)?
+            self.allocate_slowly(class, size).map_err(|exhausted| {
+                self.throw_out_of_memory(if matches!(exhausted, Exhausted::HeapSpace) {
+                    HEAP_SPACE
+                } else {
+                    OVERHEAD_LIMIT
+                })
+            })?
         };
         object.set(CLASS_OFFSET, Low::new(class).address());
         Ok(object)
     }
 
-    fn allocate_slowly(&self, class: &'static Class, size: usize) -> JResult<Object> {
+    /// Leaves the class word to the caller.
+    pub(crate) fn allocate_slowly(&self, class: &'static Class, size: usize) -> Result<Object, Exhausted> {
         let vm = vm();
         self.scope(|| {
             // Nothing else need refer to the class while there is no instance.
@@ -55,14 +62,7 @@ impl Thread {
                 }
             }
             self.poll();
-            let allocated = vm.heap.allocate(self.tlab(), size).map_or_else(|| self.collect_and_allocate(size), Ok);
-            allocated.map(Object).map_err(|exhausted| {
-                self.throw_out_of_memory(if matches!(exhausted, Exhausted::HeapSpace) {
-                    HEAP_SPACE
-                } else {
-                    OVERHEAD_LIMIT
-                })
-            })
+            vm.heap.allocate(self.tlab(), size).map_or_else(|| self.collect_and_allocate(size), Ok).map(Object)
         })
     }
 

@@ -7,6 +7,8 @@ use cupping_heap::{CollectionKind, Exhausted, ObjectRef, Report, Root, Runtime};
 use hashbrown::HashSet;
 use parking_lot::{Condvar, Mutex};
 
+use super::frames::Activation;
+use crate::compiler::cache::CodeCache;
 use crate::metadata::holder::Holder;
 use crate::{Handle, Object, Slot, Stopped, Thread, Vm, known, vm};
 
@@ -33,8 +35,8 @@ impl Vm {
 /// One pause, which may hold several collections.
 struct Pause<'a> {
     threads: &'a [&'static Thread],
-    /// The mirrors of unloadable classes whose methods are running.
-    running_classes: Vec<Slot>,
+    /// What running code needs and its frames do not show: its classes' mirrors, and its constants.
+    in_use: Vec<Slot>,
     #[allow(clippy::vec_box, reason = "the collector reads their shapes until the pause ends")]
     unloaded: Vec<Box<Holder>>,
     was_full: bool,
@@ -108,12 +110,19 @@ impl Stopped {
         let vm = vm();
         self.retire_buffers();
         vm.monitors.deflate_idle();
+        let running_code = CodeCache::running(&self.threads);
         let mut seen = HashSet::new();
-        let classes = self.threads.iter().flat_map(|thread| thread.all_frames()).map(|frame| frame.method.class());
-        let running = classes.filter(|class| !class.holder.is_permanent && seen.insert(class.holder.id));
-        let running_classes = running.map(|class| Slot::holding(class.mirror.get())).collect();
-        let mut pause = Pause { threads: &self.threads, running_classes, unloaded: Vec::new(), was_full: false };
+        let interpreted =
+            self.threads.iter().flat_map(|thread| thread.activations()).filter_map(Activation::interpreted);
+        let classes =
+            interpreted.map(|frame| frame.method.class()).chain(running_code.iter().flat_map(|code| code.classes()));
+        let classes = classes.filter(|class| !class.holder.is_permanent && seen.insert(class.holder.id));
+        let objects =
+            classes.map(|class| class.mirror.get()).chain(running_code.iter().flat_map(|code| code.constants()));
+        let in_use = objects.map(Slot::holding).collect();
+        let mut pause = Pause { threads: &self.threads, in_use, unloaded: Vec::new(), was_full: false };
         let result = collect(&mut pause);
+        vm.code_cache.sweep(&pause.unloaded, &running_code);
         pause.unloaded.clear();
         if pause.was_full {
             *vm.collector.last_full.lock() = Some(Instant::now());
@@ -135,7 +144,7 @@ impl Thread {
             .for_each(&mut *visit);
         self.handles.in_use().iter().for_each(&mut *visit);
         self.locks.held().iter().for_each(|held| visit(&held.object));
-        self.all_frames().for_each(|frame| frame.for_each_root(&mut *visit));
+        self.activations().for_each(|activation| activation.for_each_root(&mut *visit));
     }
 }
 
@@ -161,7 +170,7 @@ impl Runtime for Pause<'_> {
             vm.holders.young_roots.lock().iter().for_each(|(_, slot)| visit(slot));
         }
         self.threads.iter().for_each(|thread| thread.for_each_root(&mut visit));
-        self.running_classes.iter().for_each(&mut visit);
+        self.in_use.iter().for_each(&mut visit);
         vm.global_handles.for_each(&mut visit);
         vm.monitors.for_each_root(&mut visit);
     }
@@ -184,6 +193,7 @@ impl Runtime for Pause<'_> {
                 vm.hooks.class_unloaded(class);
             }
         }
+        vm.hierarchy.forget(&dead);
         self.unloaded.extend(dead);
     }
 

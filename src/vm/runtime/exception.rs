@@ -15,6 +15,14 @@ pub type JResult<T> = Result<T, Thrown>;
 /// What the VM's own recursion must leave for the code that it calls.
 const NATIVE_HEADROOM: usize = 128 * 1024;
 
+impl Object {
+    /// An exception's class and message, without running its code.
+    pub fn exception_text(self) -> String {
+        let message = self.get_ref(&known::THROWABLE_MESSAGE).map(|message| format!(": {}", message.to_text()));
+        format!("{}{}", self.class(), message.unwrap_or_default())
+    }
+}
+
 impl Thread {
     pub fn throw(&self, class: &KnownClass, message: impl Display) -> Thrown {
         self.throw_caused(class, message, None)

@@ -1,25 +1,35 @@
 //! Java frames, and the one walk over them.
 //!
-//! Frames lie on the thread's own stack, chained by their frame pointers:
+//! Frames lie on the thread's own stack, chained by their frame pointers. An interpreted or native frame is:
 //!
 //! ```text
 //!  +16 ...  the arguments, which are the first registers
 //!   +8      the return address
 //!    0      the caller's frame pointer
-//!   -8      the method; 0 marks a call from Rust
-//!  -16      the instruction, or 0 if there is none; in a call from Rust, the Java frame before it
+//!   -8      the method
+//!  -16      the instruction, or 0 if there is none
 //!  -24 ...  the other registers, then the arguments of the next call
 //! ```
+//!
+//! A stub's frame has a mark in place of the method. A compiled frame is known by its callee's return address, which
+//! also says where its references are and which methods it stands for.
 
+use crate::compiler::cache::Code;
+use crate::compiler::{CallSite, Scope};
 use crate::interpreter::code::{Site, Translation};
-use crate::{Method, Object, Slot, Thread};
+use crate::{Method, Object, Slot, Thread, vm};
 
 pub(crate) const ARGUMENTS: isize = 16;
+const RETURN_ADDRESS: isize = 8;
 pub(crate) const METHOD_SLOT: isize = -8;
 pub(crate) const IP_SLOT: isize = -16;
 const FIRST_REGISTER: isize = -24;
 /// Set in the saved instruction's address while that has not yet consumed its operands.
 pub(crate) const OPERANDS_LIVE: usize = 1;
+/// Marks a call from Rust or from compiled code. After one from Rust, the instruction's slot leads to older frames.
+pub(crate) const ENTRY_MARK: usize = 0;
+/// Marks a call from the interpreter into compiled code.
+pub(crate) const ADAPTER_MARK: usize = 1;
 
 /// Where a register lies, from the frame pointer.
 pub(crate) fn register_offset(register: usize, argument_count: usize) -> isize {
@@ -29,11 +39,24 @@ pub(crate) fn register_offset(register: usize, argument_count: usize) -> isize {
     }
 }
 
-/// An activation of a Java or native method. It is good while its thread stays in it.
+pub(crate) fn register_at(offset: isize, argument_count: usize) -> usize {
+    if offset > 0 { (offset - ARGUMENTS) as usize / 8 } else { argument_count + (FIRST_REGISTER - offset) as usize / 8 }
+}
+
+/// A call of a Java or native method, which may have been inlined. It is good while its thread stays in it.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub method: &'static Method,
     base: usize,
+    /// Present in compiled code.
+    compiled_bci: Option<u16>,
+}
+
+/// A frame as it lies on the stack.
+#[derive(Clone, Copy)]
+pub(crate) enum Activation {
+    Interpreted(Frame),
+    Compiled { base: usize, code: &'static Code, site: &'static CallSite },
 }
 
 fn word(base: usize, offset: isize) -> usize {
@@ -41,31 +64,96 @@ fn word(base: usize, offset: isize) -> usize {
     unsafe { *(base.wrapping_add_signed(offset) as *const usize) }
 }
 
-impl Frame {
-    /// The Java frame at `base`, or if that is a call from Rust, the newest before it.
-    fn at(mut base: usize) -> Option<Frame> {
+fn slot(base: usize, offset: isize) -> &'static Slot {
+    // SAFETY: as for `word`; a reference map has said that the place holds a reference.
+    unsafe { &*(base.wrapping_add_signed(offset) as *const Slot) }
+}
+
+impl Activation {
+    /// The first Java frame from `base` on, which is not itself a compiled one.
+    fn at(mut base: usize) -> Option<Activation> {
         while base != 0 {
-            // SAFETY: the slot holds a method's address or 0.
-            match unsafe { (word(base, METHOD_SLOT) as *const Method).as_ref() } {
-                Some(method) => return Some(Frame { method, base }),
-                None => base = word(base, IP_SLOT),
+            match word(base, METHOD_SLOT) {
+                ENTRY_MARK => match Activation::compiled_caller(base) {
+                    None => base = word(base, IP_SLOT),
+                    caller => return caller,
+                },
+                ADAPTER_MARK => base = word(base, 0),
+                method => {
+                    // SAFETY: what is not a mark is a method's address.
+                    let method = unsafe { &*(method as *const Method) };
+                    return Some(Activation::Interpreted(Frame { method, base, compiled_bci: None }));
+                }
             }
         }
         None
     }
 
-    /// Tells frames apart. Older frames have larger ids.
+    fn compiled_caller(callee: usize) -> Option<Activation> {
+        let (code, site) = vm().code_cache.site_at(word(callee, RETURN_ADDRESS))?;
+        Some(Activation::Compiled { base: word(callee, 0), code, site })
+    }
+
+    fn caller(&self) -> Option<Activation> {
+        match *self {
+            Activation::Interpreted(frame) => Activation::at(word(frame.base, 0)),
+            Activation::Compiled { base, .. } => {
+                Activation::compiled_caller(base).or_else(|| Activation::at(word(base, 0)))
+            }
+        }
+    }
+
+    pub(crate) fn interpreted(self) -> Option<Frame> {
+        if let Activation::Interpreted(frame) = self { Some(frame) } else { None }
+    }
+
+    /// The calls that it stands for, innermost first.
+    fn frames(self) -> impl Iterator<Item = Frame> {
+        let (base, scopes, innermost): (_, &[Scope], _) = match self {
+            Activation::Interpreted(_) => (0, &[], None),
+            Activation::Compiled { base, code, site } => {
+                // Code entered in a loop goes on as the interpreted frame that it took over.
+                (if code.is_loop_entry() { word(base, 0) } else { base }, code.scopes(), site.scope)
+            }
+        };
+        let scopes = std::iter::successors(innermost.map(|it| &scopes[it]), |scope| scope.caller.map(|it| &scopes[it]));
+        let inlined = scopes.map(move |scope| Frame { method: scope.method, base, compiled_bci: Some(scope.bci) });
+        self.interpreted().into_iter().chain(inlined)
+    }
+
+    pub(crate) fn for_each_root(self, mut visit: impl FnMut(&Slot)) {
+        let frame = match self {
+            Activation::Interpreted(frame) => frame,
+            Activation::Compiled { base, site, .. } => {
+                return site.references.iter().for_each(|&offset| visit(slot(base, offset as isize)));
+            }
+        };
+        let mut visit =
+            |register| visit(slot(frame.base, register_offset(register, frame.method.argument_count.into())));
+        if let Some((translation, site)) = frame.site() {
+            let map = if word(frame.base, IP_SLOT) & OPERANDS_LIVE != 0 { site.map_with_operands } else { site.map };
+            translation.for_each_reference(map, visit);
+        } else {
+            let references = frame.method.argument_types().enumerate().filter(|(_, it)| matches!(it, b'L' | b'['));
+            references.for_each(|(register, _)| visit(register));
+        }
+    }
+}
+
+impl Frame {
+    /// Tells frames apart, except those inlined into one another. Older frames have larger ids.
     pub fn id(self) -> usize {
         self.base
     }
 
     /// The offset of the current bytecode, which a native method lacks.
     pub fn bci(self) -> Option<u16> {
-        self.site().map(|(_, site)| site.bci)
+        self.compiled_bci.or_else(|| self.site().map(|(_, site)| site.bci))
     }
 
+    /// The current instruction of an interpreted frame, or 0.
     pub(crate) fn ip(self) -> usize {
-        word(self.base, IP_SLOT) & !OPERANDS_LIVE
+        if self.compiled_bci.is_some() { 0 } else { word(self.base, IP_SLOT) & !OPERANDS_LIVE }
     }
 
     pub(crate) fn site(self) -> Option<(&'static Translation, &'static Site)> {
@@ -73,30 +161,15 @@ impl Frame {
         Some((translation, translation.site_at(self.ip())))
     }
 
-    /// An argument that is a reference, in a method that never assigns to it.
+    /// An argument that is a reference, in a method that is never compiled and never assigns to it.
     pub fn reference_argument(self, index: usize) -> Option<Object> {
-        assert!(matches!(self.method.argument_types().nth(index), Some(b'L' | b'[')));
-        Object::from_bits(word(self.base, register_offset(index, self.method.argument_count.into())) as u32)
+        assert!(self.compiled_bci.is_none() && matches!(self.method.argument_types().nth(index), Some(b'L' | b'[')));
+        slot(self.base, register_offset(index, self.method.argument_count.into())).get()
     }
 
     /// The word at an offset that an instruction gives.
     pub(crate) fn operand(self, offset: u32) -> u64 {
         word(self.base, offset as i32 as isize) as u64
-    }
-
-    pub(crate) fn for_each_root(self, mut visit: impl FnMut(&Slot)) {
-        let mut visit_register = |register| {
-            let address = self.base.wrapping_add_signed(register_offset(register, self.method.argument_count.into()));
-            // SAFETY: the register is in this frame, and its lower half holds a reference.
-            visit(unsafe { &*(address as *const Slot) });
-        };
-        if let Some((translation, site)) = self.site() {
-            let map = if word(self.base, IP_SLOT) & OPERANDS_LIVE != 0 { site.map_with_operands } else { site.map };
-            translation.for_each_reference(map, visit_register);
-        } else {
-            let references = self.method.argument_types().enumerate().filter(|(_, it)| matches!(it, b'L' | b'['));
-            references.for_each(|(register, _)| visit_register(register));
-        }
     }
 }
 
@@ -104,14 +177,17 @@ impl Thread {
     /// The frames of the calling thread or of a stopped one, newest first.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
         // A method that is still being prepared has not begun.
-        self.all_frames().filter(|frame| frame.ip() != 0 || frame.method.is_native())
+        let has_begun = |frame: &Frame| frame.compiled_bci.is_some() || frame.ip() != 0 || frame.method.is_native();
+        self.activations().flat_map(Activation::frames).filter(has_begun)
     }
 
-    pub(crate) fn all_frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        std::iter::successors(Frame::at(self.last_frame.get()), |frame| Frame::at(word(frame.base, 0)))
+    pub(crate) fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        std::iter::successors(Activation::at(self.last_frame.get()), Activation::caller)
     }
 
+    /// The frame that has called the runtime.
     pub(crate) fn top_frame(&self) -> Frame {
-        Frame::at(self.last_frame.get()).expect("the runtime was called from a frame")
+        let activation = Activation::at(self.last_frame.get());
+        activation.and_then(|activation| activation.frames().next()).expect("the runtime was called from a frame")
     }
 }

@@ -64,7 +64,7 @@ impl LockStack {
         &entries[1..=(self.top.get() as usize - entries.as_ptr() as usize) / size_of::<HeldLock>()]
     }
 
-    fn push(&self, frame: usize, object: Object) {
+    pub(crate) fn push(&self, frame: usize, object: Object) {
         let index = self.held().len() + 1;
         if index == self.entries().len() {
             let larger = LockStack::allocate(index * 2);
@@ -80,7 +80,7 @@ impl LockStack {
         self.top.set(entry);
     }
 
-    fn remove(&self, index: usize) {
+    pub(crate) fn remove(&self, index: usize) {
         let held = self.held();
         for pair in held[index..].windows(2) {
             pair[0].frame.set(pair[1].frame.get());

@@ -95,12 +95,14 @@ impl Thread {
         if let Some(thread) = self.java_thread() {
             thread.set(&known::THREAD_INTERRUPTED, 1u8);
         }
+        self.sound_alarm();
         self.wake_for_interrupt();
     }
 
     /// `Thread.suspend` and `Thread.resume`, which take effect at the thread's next poll.
     pub fn set_suspended(&self, suspended: bool) {
         self.suspended.store(suspended, Ordering::SeqCst);
+        self.sound_alarm();
         self.wait_event.signal();
     }
 

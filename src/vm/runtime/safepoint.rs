@@ -24,9 +24,14 @@ impl Thread {
     /// Lets a pending safepoint happen.
     #[inline]
     pub fn poll(&self) {
-        if REQUESTED.load(Ordering::Relaxed) {
+        if REQUESTED.load(Ordering::SeqCst) {
             drop(self.take_gate());
         }
+    }
+
+    /// Makes compiled code that the thread is running come to the runtime soon.
+    pub(crate) fn sound_alarm(&self) {
+        self.alarm.store(usize::MAX, Ordering::SeqCst);
     }
 
     /// Runs code that does not touch the heap, and may block or take long.
@@ -68,6 +73,7 @@ impl Thread {
         let gate = self.take_gate();
         REQUESTED.store(true, Ordering::SeqCst);
         for other in vm().threads.all().into_iter().filter(|&other| other != self) {
+            other.sound_alarm();
             let mut tries = 0;
             while other.is_running() {
                 tries += 1;

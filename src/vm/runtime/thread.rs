@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
 
 use cupping_heap::Tlab;
 
@@ -24,6 +24,10 @@ pub struct Thread {
     pub jni_functions: *const c_void,
     /// Java frames may not go below this address. The VM and native code use the rest of the stack.
     pub(crate) stack_limit: Cell<usize>,
+    /// What compiled code compares the stack pointer with: the limit, or the largest address to make it poll.
+    pub(crate) alarm: AtomicUsize,
+    /// What the runtime last returned to compiled code.
+    pub(crate) result: Cell<u64>,
     /// The newest Java frame, whenever the thread is outside Java code.
     pub(crate) last_frame: Cell<usize>,
     pub(crate) pending_exception: Slot,
@@ -71,6 +75,8 @@ impl Thread {
         Ok(Thread {
             jni_functions,
             stack_limit: Cell::new(0),
+            alarm: AtomicUsize::new(0),
+            result: Cell::new(0),
             last_frame: Cell::new(0),
             pending_exception: Slot::empty(),
             object: Slot::empty(),

@@ -132,6 +132,7 @@ impl Thread {
         self.stack_limit.set(low + NATIVE_STACK.min(size - size / 10));
         // SAFETY: `gettid` has no preconditions.
         self.os_id.store(unsafe { libc::gettid() }, Relaxed);
+        self.sound_alarm();
         Thread::set_current(Some(self));
         self.become_running();
     }

@@ -9,7 +9,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::arithmetic::by_width;
 use super::{CLASS_WORD, Emitter, IP, RAX, VTABLE};
-use crate::interpreter::op::{Bank, Call, Intrinsic, Storage, Width};
+use crate::interpreter::op::{Bank, Call, Intrinsic, Op, Storage, Width};
 use crate::interpreter::slow_paths;
 use crate::{Class, Method, Thread};
 
@@ -27,11 +27,11 @@ impl Emitter {
         let overflow = self.cold(|emitter| {
             asm!(emitter; sub rsp, 8; mov esi, [rdi + FRAME_SIZE]);
             emitter.call_runtime(slow_paths::stack_overflow as *const ());
-            asm!(emitter; mov rsp, rbp; sub rsp, rax; add rbx, 4);
+            asm!(emitter; mov rsp, rbp; sub rsp, rax; add rbx, 4 * Op::Enter.operands().words() as i32);
             emitter.dispatch();
         });
         let (expired, done) = self.detour(|emitter| {
-            asm!(emitter; mov r12d, slow_paths::TICKS_PER_POLL as i32);
+            asm!(emitter; mov r12d, crate::compiler::policy::ticks_per_poll() as i32);
             emitter.call_runtime(slow_paths::poll as *const ());
         });
         asm!(self
@@ -49,6 +49,7 @@ impl Emitter {
             ; js =>expired
             ; =>done
         );
+        self.count(0);
     }
 
     pub(super) fn leave(&mut self, storage: Option<Storage>) {
@@ -78,12 +79,14 @@ impl Emitter {
         let [first, second] = [0, 1].map(|index| self.place.immediate(index));
         match call {
             Call::Inline(intrinsic) => return self.intrinsic(intrinsic),
+            Call::Returned => return asm!(self; mov rbx, [rbp + IP]),
             Call::Direct { has_receiver: false } | Call::Appendix { has_receiver: false } => {}
             _ => self.check_not_null(),
         }
         match call {
             Call::Virtual => {
                 asm!(self; mov edx, [rax * 8 + CLASS_WORD]; mov ecx, [rbx + first]; mov edi, [rdx + rcx + VTABLE]);
+                self.count_class(2);
             }
             Call::Interface => {
                 let (miss, found) = self.detour(|emitter| {
@@ -91,6 +94,9 @@ impl Emitter {
                     asm!(emitter; mov edi, eax);
                 });
                 asm!(self; mov esi, [rax * 8 + CLASS_WORD]; mov edx, [rbx + first]; mov ecx, [rbx + second]);
+                if matches!(self.place.form.op, Op::Invoke { profiles: true, .. }) {
+                    self.count_class(6);
+                }
                 self.look_up_selector(miss);
                 asm!(self; =>found);
             }

@@ -61,8 +61,10 @@ impl Emitter {
                 Condition::LessOrEqual => asm!(self; jg =>skip),
             }
         }
+        self.count(0);
         self.jump(target);
         asm!(self; =>skip);
+        self.count(1);
     }
 
     pub(super) fn table_switch(&mut self) {

@@ -19,6 +19,7 @@ macro_rules! asm {
     ($emitter:expr; $($code:tt)*) => { dynasmrt::dynasm!($emitter.code; .arch x64; $($code)*) };
 }
 
+mod adapters;
 mod arithmetic;
 mod calls;
 mod control;
@@ -30,9 +31,11 @@ use std::mem::offset_of;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
+pub(crate) use self::adapters::{Adapter, Resumption};
 pub(crate) use self::stubs::{Stub, Stubs};
 use super::op::{Bank, Call, Form, Op};
 use super::slow_paths::{self, Fault};
+use crate::compiler::policy;
 use crate::runtime::frames::{IP_SLOT, OPERANDS_LIVE};
 use crate::{Class, Thread, vm};
 
@@ -102,6 +105,7 @@ impl Emitter {
         }
         match op {
             Op::NewMultiArray { .. } => self.pass_arguments(),
+            Op::Invoke { call: Call::Returned, .. } => {}
             Op::Invoke { call, .. } if !matches!(call, Call::Inline(_)) => self.pass_arguments(),
             _ => self.load_sources(),
         }
@@ -109,7 +113,7 @@ impl Emitter {
             Op::Enter => self.enter(),
             Op::Catch => asm!(self; mov eax, [r15 + PENDING]; mov DWORD [r15 + PENDING], 0),
             Op::Move => {}
-            Op::Constant(width) => return self.constant(width),
+            Op::Constant(storage) => return self.constant(storage.width()),
             Op::ResolvedConstant => asm!(self; mov rax, [rbx + self.place.immediate(0)]),
             Op::LoadRoot => asm!(self; mov eax, [rbx + self.place.immediate(0)]; mov eax, [rax]),
             Op::Integer(op, width) => self.integer(op, width),
@@ -266,10 +270,34 @@ impl Emitter {
 
     fn tick(&mut self) {
         let expired = self.cold(|emitter| {
-            asm!(emitter; mov r12d, slow_paths::TICKS_PER_POLL as i32);
+            asm!(emitter; mov r12d, policy::ticks_per_poll() as i32);
             emitter.call_and_restart(slow_paths::poll as *const (), 0);
         });
         asm!(self; sub r12d, 1; js =>expired);
+    }
+
+    /// Counts in the instruction's profile, if there is a compiler to use it.
+    fn count(&mut self, word: usize) {
+        if policy::collects_profiles() {
+            asm!(self; add DWORD [rbx + self.place.profile(word)], 1);
+        }
+    }
+
+    /// Counts the class in `register`. Threads may race here, which only blurs the counts.
+    fn count_class(&mut self, register: u8) {
+        if !policy::collects_profiles() {
+            return;
+        }
+        let [first, first_count, second, second_count, others] = [0, 1, 2, 3, 4].map(|word| self.place.profile(word));
+        let (other, done) = self.detour(move |emitter| {
+            let done = emitter.code.new_dynamic_label();
+            for (class, count) in [(first, first_count), (second, second_count)] {
+                asm!(emitter; cmp DWORD [rbx + class], 0; jne >taken; mov [rbx + class], Rd(register); taken:);
+                asm!(emitter; cmp [rbx + class], Rd(register); jne >next; add DWORD [rbx + count], 1; jmp =>done; next:);
+            }
+            asm!(emitter; add DWORD [rbx + others], 1; =>done);
+        });
+        asm!(self; cmp [rbx + first], Rd(register); jne =>other; add DWORD [rbx + first_count], 1; =>done);
     }
 
     fn array_base() -> i32 {
@@ -289,6 +317,10 @@ impl Place {
 
     fn result(self) -> i32 {
         self.source(self.form.op.operands().sources)
+    }
+
+    fn profile(self, word: usize) -> i32 {
+        self.at + 4 * (self.form.op.operands().first_profile_word() + word) as i32
     }
 
     fn immediate(self, index: usize) -> i32 {

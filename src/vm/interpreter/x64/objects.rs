@@ -201,6 +201,7 @@ impl Emitter {
     fn test_type(&mut self, test: TypeTest, no: DynamicLabel) {
         let [class, display_offset] = [0, 1].map(|index| self.place.immediate(index));
         asm!(self; mov edi, [rax * 8 + CLASS_WORD]; mov ecx, [rbx + class]);
+        self.count_class(7);
         match test {
             TypeTest::Display => asm!(self; mov edx, [rbx + display_offset]; cmp ecx, [rdi + rdx]; jne =>no),
             TypeTest::Search => asm!(self

@@ -5,10 +5,10 @@ use std::mem::offset_of;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::calls::{ENTRY, STACK_LIMIT};
-use super::{CLASS_WORD, Emitter, IP, LAST_FRAME, VTABLE};
+use super::{Adapter, CLASS_WORD, Emitter, IP, LAST_FRAME, VTABLE};
 use crate::interpreter::slow_paths;
 use crate::metadata::selector::Selector;
-use crate::runtime::frames::{ARGUMENTS, METHOD_SLOT};
+use crate::runtime::frames::{ARGUMENTS, ENTRY_MARK, METHOD_SLOT};
 use crate::{Method, Offset, Thread, known};
 
 const TICKS: i32 = offset_of!(Thread, ticks) as i32;
@@ -19,7 +19,7 @@ const ARGUMENT_COUNT: i32 = offset_of!(Method, argument_count) as i32;
 const SELECTOR_HASH: i32 = offset_of!(Selector, hash) as i32;
 
 /// The entries of methods that have no translated code.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Stub {
     /// Translates or binds the method, and enters it again.
     Prepare,
@@ -27,6 +27,7 @@ pub(crate) enum Stub {
     /// Tries the method's frameless Rust version first.
     Leaf,
     InvokeBasic,
+    Adapter(Adapter),
     /// Calls the method that the last argument, a `MemberName`, names.
     LinkTo {
         has_receiver: bool,
@@ -55,9 +56,10 @@ impl Stubs {
         Stubs { unwind: emit(&Emitter::unwind), call_java, call_c: emit(&Emitter::call_c) }
     }
 
-    pub(crate) fn entry(&self, stub: Stub) -> Vec<u8> {
+    pub(crate) fn entry(&self, stub: &Stub) -> Vec<u8> {
         let mut emitter = Emitter::new(self.unwind);
-        match stub {
+        match *stub {
+            Stub::Adapter(ref adapter) => emitter.adapter(adapter),
             Stub::Prepare => emitter.enter_what_returns(slow_paths::prepare as *const ()),
             Stub::Native => emitter.native(),
             Stub::Leaf => emitter.leaf(),
@@ -69,21 +71,26 @@ impl Stubs {
 }
 
 impl Emitter {
-    fn call_java(&mut self, card_table: usize) {
+    /// A frame from which interpreted code can be called, for the thread in `register`.
+    pub(super) fn entry_frame(&mut self, register: u8, card_table: usize) {
         asm!(self
             ; push rbp
             ; mov rbp, rsp
-            ; push 0
-            ; push QWORD [rdi + LAST_FRAME]
+            ; push ENTRY_MARK as i32
+            ; push QWORD [Rq(register) + LAST_FRAME]
             ; push rbx
             ; push r12
             ; push r14
             ; push r15
-            ; mov r15, rdi
+            ; mov r15, Rq(register)
             ; mov r14, QWORD card_table as i64
             ; mov r12d, [r15 + TICKS]
-            ; mov rdi, rsi
         );
+    }
+
+    fn call_java(&mut self, card_table: usize) {
+        self.entry_frame(7, card_table);
+        asm!(self; mov rdi, rsi);
         self.push_words();
         asm!(self; mov eax, [rdi + ENTRY]; call rax);
         self.return_to_rust();
@@ -104,7 +111,7 @@ impl Emitter {
         );
     }
 
-    fn return_to_rust(&mut self) {
+    pub(super) fn return_to_rust(&mut self) {
         asm!(self
             ; mov [r15 + TICKS], r12d
             ; mov rcx, [rbp + IP]
@@ -119,14 +126,21 @@ impl Emitter {
         );
     }
 
-    /// Pops frames until one has a handler for the pending exception, or is a call from Rust.
+    /// Pops frames until one has a handler for the pending exception, or is an entry frame.
     fn unwind(&mut self) {
         asm!(self; again:);
         self.call_with_thread(slow_paths::find_handler as *const ());
         asm!(self; mov ebx, eax; test eax, eax; jz >pop_frame);
         self.dispatch();
-        asm!(self; pop_frame:; leave; add rsp, 8; cmp QWORD [rbp + METHOD_SLOT as i32], 0; jne <again);
+        asm!(self; pop_frame:);
+        self.pop_frame();
+        asm!(self; jne <again);
         self.return_to_rust();
+    }
+
+    /// Leaves the frame, and compares the caller's mark with that of an entry frame.
+    pub(super) fn pop_frame(&mut self) {
+        asm!(self; leave; add rsp, 8; cmp QWORD [rbp + METHOD_SLOT as i32], ENTRY_MARK as i32);
     }
 
     fn call_c(&mut self) {

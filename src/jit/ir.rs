@@ -1,0 +1,516 @@
+//! The graph: basic blocks of nodes in SSA form.
+//!
+//! A block's dominators and forward predecessors have smaller numbers than it has. A block with several successors
+//! is the only predecessor of each. Constants belong to no block. A class or a method is an `Int`: its address.
+
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use cupping_vm::compiler::{Artifact, Condition, Entry, ExitKind, FloatOp, IntegerOp, Register, Scope, Storage};
+use cupping_vm::{Class, Handle, Low, Method, Selector, vm};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Value(pub u32);
+
+pub type BlockId = usize;
+pub type ExitId = usize;
+pub type Arguments = SmallVec<[Value; 3]>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Type {
+    Void,
+    Int,
+    Long,
+    Float,
+    Double,
+    Reference,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    /// The bits, with an `Int` zero-extended. A reference is null.
+    Constant(u64),
+    /// An index into the graph's objects.
+    Object(usize),
+    /// An argument, or at a loop entry a register of the interpreted frame.
+    Parameter(Register),
+    Phi,
+
+    Integer(IntegerOp),
+    Float(FloatOp),
+    Math(Math),
+    Convert,
+    Narrow(Storage),
+    /// -1, 0 or 1.
+    Compare {
+        nan_is_greater: bool,
+    },
+    /// 1 if the check comes out as given, or else 0.
+    Holds(Check, bool),
+
+    /// These read what never changes, from an object that is not null.
+    ClassOf,
+    ArrayLength,
+    /// `(class)`: a word of its structure.
+    ClassWord(i32),
+    /// `(class)`
+    Mirror,
+    /// `(array class)`: the bits that `bastore` keeps.
+    ByteMask,
+    CurrentThread,
+
+    /// `(object)`, or `(array, index)`, or `(base, offset)`.
+    Load(Place),
+    /// As `Load`, then the value.
+    Store(Place),
+    /// `(base, offset, expected, new)`
+    CompareAndSet,
+    /// Without `is_full`, it only keeps the compiler from reordering.
+    Fence {
+        is_full: bool,
+    },
+    New(Low<Class>),
+    /// `(length)`, which is not negative.
+    NewArray(Low<Class>),
+    /// `(object)`
+    Lock,
+    /// Releases the newest lock. Its argument, if any, is that lock's object.
+    Unlock,
+
+    /// Exits unless the check comes out as given.
+    Guard(Check, bool),
+    /// Holds the exit for guards that are moved out of the loop that follows.
+    Anchor,
+    /// The checks for stack overflow and for a safepoint.
+    Enter,
+    Poll,
+    /// `(method, arguments...)`
+    Call,
+    /// As `Call`, trying the method's leaf first.
+    CallLeaf(Low<Method>),
+    /// `(class)`: the method that an interface call runs.
+    Select(Low<Selector>),
+    Runtime(Entry),
+    TakeException,
+    SetException,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Math {
+    Negate,
+    SameBits,
+    SquareRoot,
+    Absolute,
+    Floor,
+    Ceiling,
+    Minimum,
+    Maximum,
+    MultiplyHigh,
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Check {
+    Equal,
+    Less,
+    /// Less, without sign.
+    Below,
+    Float {
+        condition: Condition,
+        nan_is_greater: bool,
+    },
+    /// `(object)`. `null` is the answer for null, or `None` if the object cannot be null.
+    Type {
+        class: Low<Class>,
+        null: Option<bool>,
+    },
+    /// As `Type`, without subclasses.
+    Exactly {
+        class: Low<Class>,
+        null: Option<bool>,
+    },
+    /// `(value, array class)`
+    Storable,
+    /// An exception is pending.
+    Thrown,
+    /// `(object)`: its lock is the thread's newest.
+    NewestLock,
+}
+
+/// A check on values, and how it should come out.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub check: Check,
+    pub arguments: Arguments,
+    pub holds: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Place {
+    pub location: Location,
+    pub storage: Storage,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Location {
+    /// Fields are told apart by their offset and their declaring class. `is_final` is a promise that can be trusted.
+    Field {
+        class: Low<Class>,
+        offset: u32,
+        is_final: bool,
+    },
+    Element,
+    /// Through `Unsafe`, so it may be any of the others.
+    Raw,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub ty: Type,
+    pub arguments: Arguments,
+    pub block: Option<BlockId>,
+    pub exit: Option<ExitId>,
+    /// Where a stack trace sees it.
+    pub scope: Option<usize>,
+}
+
+#[derive(Clone, Default, Debug)]
+pub enum Terminator {
+    #[default]
+    Open,
+    Jump(BlockId),
+    /// To the first block if the test comes out as it should.
+    Branch(Test, [BlockId; 2]),
+    /// The default block comes first.
+    Switch(Value, Vec<i32>, Vec<BlockId>),
+    Return(Option<Value>),
+    Exit(ExitId),
+}
+
+#[derive(Default, Debug)]
+pub struct Block {
+    pub phis: Vec<Value>,
+    pub nodes: Vec<Value>,
+    pub terminator: Terminator,
+    /// In the order of the phis' arguments.
+    pub predecessors: Vec<BlockId>,
+    /// A dominator, usually the nearest. The entry has itself.
+    pub dominator: BlockId,
+    pub is_rare: bool,
+}
+
+/// The interpreter's frames at some point. With no frames, it returns with the pending exception.
+#[derive(Clone)]
+pub struct Exit {
+    pub kind: ExitKind,
+    pub frames: Vec<Rc<FrameState>>,
+    pub objects: Vec<Virtual>,
+}
+
+pub struct FrameState {
+    pub method: &'static Method,
+    pub position: u32,
+    pub registers: Vec<(Register, Value)>,
+    /// `None` was taken by the interpreter.
+    pub locks: Vec<Option<Value>>,
+}
+
+/// An allocation that has been removed, with what it would hold at an exit.
+#[derive(Clone)]
+pub struct Virtual {
+    pub object: Value,
+    pub fields: Vec<(u32, Storage, Value)>,
+}
+
+/// An object that is known at compile time.
+pub struct KnownObject {
+    /// A local handle of the compiler's thread.
+    pub handle: Handle,
+    pub class: &'static Class,
+    /// For an array.
+    pub length: Option<usize>,
+    /// How many levels of elements never change once they are set.
+    pub stable_dimensions: usize,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub blocks: Vec<Block>,
+    pub exits: Vec<Exit>,
+    pub scopes: Vec<Scope>,
+    pub objects: Vec<KnownObject>,
+    /// The classes that the code depends on, by address.
+    pub classes: HashMap<u32, &'static Class>,
+    constants: HashMap<(Kind, Type), Value>,
+    /// What each node has been replaced by, or the node itself.
+    replacements: Vec<Value>,
+}
+
+impl Index<Value> for Graph {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Graph {
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value.0 as usize]
+    }
+}
+
+impl Type {
+    pub fn of(storage: Storage) -> Type {
+        match storage {
+            Storage::Long => Type::Long,
+            Storage::Float => Type::Float,
+            Storage::Double => Type::Double,
+            Storage::Reference => Type::Reference,
+            _ => Type::Int,
+        }
+    }
+}
+
+impl Kind {
+    /// Whether the result depends only on the arguments, and there is no other effect.
+    pub fn is_pure(self) -> bool {
+        use Kind::*;
+        matches!(self, Integer(_) | Float(_) | Math(_) | Convert | Narrow(_) | Compare { .. } | Holds(..))
+            || matches!(self, ClassOf | ArrayLength | ClassWord(_) | Mirror | ByteMask | CurrentThread)
+    }
+
+    /// Whether it must stay even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        match self {
+            Kind::Load(place) => place.volatile,
+            Kind::Phi | Kind::Parameter(_) | Kind::New(_) => false,
+            other => !other.is_pure(),
+        }
+    }
+
+    /// Whether other threads' writes, or any of its own, may be seen after it.
+    pub fn is_barrier(self) -> bool {
+        match self {
+            Kind::Load(place) => place.volatile,
+            Kind::Store(place) => place.volatile || place.location == Location::Raw,
+            Kind::CompareAndSet | Kind::Fence { .. } | Kind::Lock | Kind::Call | Kind::Runtime(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a load from `place` may give something else after it.
+    pub fn may_change(self, place: Place) -> bool {
+        match self {
+            Kind::Store(other) if !self.is_barrier() => other == place,
+            Kind::CallLeaf(_) => place.location == Location::Element,
+            _ => self.is_barrier() && !matches!(place.location, Location::Field { is_final: true, .. }),
+        }
+    }
+}
+
+impl Check {
+    /// Whether the answer depends only on the arguments.
+    pub fn is_pure(self) -> bool {
+        !matches!(self, Check::Thrown | Check::NewestLock)
+    }
+}
+
+impl Test {
+    pub fn new(check: Check, arguments: &[Value]) -> Test {
+        Test { check, arguments: arguments.into(), holds: true }
+    }
+
+    pub fn negated(self) -> Test {
+        Test { holds: !self.holds, ..self }
+    }
+}
+
+impl Terminator {
+    pub fn successors(&self) -> &[BlockId] {
+        match self {
+            Terminator::Jump(target) => std::slice::from_ref(target),
+            Terminator::Branch(_, targets) => targets,
+            Terminator::Switch(.., targets) => targets,
+            _ => &[],
+        }
+    }
+
+    pub fn arguments(&self) -> &[Value] {
+        match self {
+            Terminator::Branch(test, _) => &test.arguments,
+            Terminator::Switch(value, ..) | Terminator::Return(Some(value)) => std::slice::from_ref(value),
+            _ => &[],
+        }
+    }
+
+    fn arguments_mut(&mut self) -> &mut [Value] {
+        match self {
+            Terminator::Branch(test, _) => &mut test.arguments,
+            Terminator::Switch(value, ..) | Terminator::Return(Some(value)) => std::slice::from_mut(value),
+            _ => &mut [],
+        }
+    }
+
+    pub fn exit(&self) -> Option<ExitId> {
+        if let Terminator::Exit(exit) = self { Some(*exit) } else { None }
+    }
+}
+
+impl Graph {
+    /// A node that is not yet listed in its block.
+    pub fn node(&mut self, block: Option<BlockId>, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
+        let value = Value(self.nodes.len() as u32);
+        self.nodes.push(Node { kind, ty, arguments: arguments.into(), block, exit: None, scope: None });
+        self.replacements.push(value);
+        value
+    }
+
+    pub fn append(&mut self, block: BlockId, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
+        let value = self.node(Some(block), kind, ty, arguments);
+        let Block { phis, nodes, .. } = &mut self.blocks[block];
+        if kind == Kind::Phi { phis } else { nodes }.push(value);
+        value
+    }
+
+    pub fn floating(&mut self, kind: Kind, ty: Type) -> Value {
+        self.constants.get(&(kind, ty)).copied().unwrap_or_else(|| {
+            let value = self.node(None, kind, ty, &[]);
+            self.constants.insert((kind, ty), value);
+            value
+        })
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.floating(
+            Kind::Constant(if matches!(ty, Type::Long | Type::Double) { bits } else { bits & 0xffff_ffff }),
+            ty,
+        )
+    }
+
+    pub fn int(&mut self, value: i32) -> Value {
+        self.constant(Type::Int, value as u64)
+    }
+
+    pub fn null(&mut self) -> Value {
+        self.constant(Type::Reference, 0)
+    }
+
+    pub fn depend_on(&mut self, class: &'static Class) -> Low<Class> {
+        self.classes.insert(Low::new(class).address(), class);
+        Low::new(class)
+    }
+
+    pub fn class_constant(&mut self, class: &'static Class) -> Value {
+        let address = self.depend_on(class).address();
+        self.constant(Type::Int, address.into())
+    }
+
+    pub fn method_constant(&mut self, method: &'static Method) -> Value {
+        self.depend_on(method.class());
+        self.constant(Type::Int, Low::new(method).address().into())
+    }
+
+    /// The value of an integer constant.
+    pub fn integer(&self, value: Value) -> Option<i64> {
+        match (self[value].kind, self[value].ty) {
+            (Kind::Constant(bits), Type::Int) => Some((bits as i32).into()),
+            (Kind::Constant(bits), Type::Long) => Some(bits as i64),
+            _ => None,
+        }
+    }
+
+    /// The class whose address a constant is.
+    pub fn as_class(&self, value: Value) -> Option<&'static Class> {
+        self.classes.get(&(self.integer(value)? as u32)).copied()
+    }
+
+    pub fn as_object(&self, value: Value) -> Option<&KnownObject> {
+        if let Kind::Object(index) = self[value].kind { Some(&self.objects[index]) } else { None }
+    }
+
+    pub fn is_null(&self, value: Value) -> bool {
+        self[value].ty == Type::Reference && self[value].kind == Kind::Constant(0)
+    }
+
+    pub fn dominates(&self, dominator: BlockId, mut block: BlockId) -> bool {
+        while block > dominator {
+            block = self.blocks[block].dominator;
+        }
+        block == dominator
+    }
+
+    pub fn common_dominator(&self, mut first: BlockId, mut second: BlockId) -> BlockId {
+        while first != second {
+            let later = if first > second { &mut first } else { &mut second };
+            *later = self.blocks[*later].dominator;
+        }
+        first
+    }
+
+    pub fn replace(&mut self, value: Value, by: Value) {
+        self.replacements[value.0 as usize] = by;
+    }
+
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while self.replacements[value.0 as usize] != value {
+            value = self.replacements[value.0 as usize];
+        }
+        value
+    }
+
+    /// Makes nodes and terminators name the replacements, and unlists what was replaced. Exits resolve when read.
+    pub fn apply_replacements(&mut self) {
+        for index in 0..self.replacements.len() {
+            self.replacements[index] = self.resolve(Value(index as u32));
+        }
+        let Graph { nodes, blocks, replacements, .. } = self;
+        let update = |value: &mut Value| *value = replacements[value.0 as usize];
+        nodes.iter_mut().flat_map(|node| &mut node.arguments).for_each(update);
+        for block in blocks {
+            block.terminator.arguments_mut().iter_mut().for_each(update);
+            block.phis.retain(|value| replacements[value.0 as usize] == *value);
+            block.nodes.retain(|value| replacements[value.0 as usize] == *value);
+        }
+    }
+
+    /// The values that an exit's registers and virtual objects hold, virtual objects among them.
+    pub fn exit_contents(&self, exit: ExitId) -> impl Iterator<Item = Value> {
+        let exit = &self.exits[exit];
+        let registers = exit.frames.iter().flat_map(|frame| &frame.registers).map(|register| register.1);
+        let fields = exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2);
+        registers.chain(fields).map(|value| self.resolve(value))
+    }
+
+    /// The values that must exist for an exit to be taken.
+    pub fn exit_uses(&self, exit: ExitId) -> impl Iterator<Item = Value> {
+        let objects = &self.exits[exit].objects;
+        self.exit_contents(exit).filter(|&value| objects.iter().all(|object| object.object != value))
+    }
+
+    /// Gives the artifact its classes, and a weak handle for each object that is still used. Returns those by object.
+    pub fn export_constants(&self, artifact: &mut Artifact) -> Vec<Option<Handle>> {
+        let mut handles = vec![None; self.objects.len()];
+        let nodes =
+            self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).map(|&value| &self[value]);
+        let arguments = nodes
+            .flat_map(|node| &node.arguments[..])
+            .chain(self.blocks.iter().flat_map(|it| it.terminator.arguments()));
+        for value in arguments.copied().chain((0..self.exits.len()).flat_map(|exit| self.exit_contents(exit))) {
+            if let Kind::Object(index) = self[value].kind {
+                handles[index].get_or_insert_with(|| vm().weak_handles.add(self.objects[index].handle.object()));
+            }
+        }
+        artifact.constants.extend(handles.iter().flatten());
+        artifact.classes.extend(self.classes.values());
+        artifact.scopes.clone_from(&self.scopes);
+        handles
+    }
+}

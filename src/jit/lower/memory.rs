@@ -1,0 +1,188 @@
+//! Loads, stores and allocation.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, types};
+use cupping_heap::{CARD_SHIFT, DIRTY_CARD};
+use cupping_vm::compiler::{Entry, Storage, layout};
+use cupping_vm::{Class, Low, vm};
+
+use super::{FLAGS, Lowering, clif_type};
+use crate::ir::{Kind, Location, Place, Type, Value};
+
+impl Lowering<'_> {
+    pub(super) fn memory_node(&mut self, value: Value, arguments: &[clif::Value]) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        Some(match node.kind {
+            Kind::ClassOf => self.b.ins().load(types::I32, FLAGS, arguments[0], layout::OBJECT_CLASS),
+            Kind::ArrayLength => self.b.ins().load(types::I32, FLAGS, arguments[0], vm().layout.length_offset as i32),
+            Kind::ClassWord(offset @ layout::CLASS_HAS_FINALIZER) => {
+                let class = self.b.ins().uextend(types::I64, arguments[0]);
+                self.b.ins().uload8(types::I32, FLAGS, class, offset)
+            }
+            Kind::ClassWord(offset) => self.class_word(arguments[0], offset),
+            Kind::Mirror => {
+                let class = self.b.ins().uextend(types::I64, arguments[0]);
+                self.load_reference(class, layout::CLASS_MIRROR)
+            }
+            Kind::ByteMask => {
+                let [booleans, one, all] =
+                    [Low::new(vm().primitive_array(b'Z')).address() as i32, 1, -1].map(|it| self.int(it));
+                let is_boolean = self.b.ins().icmp(IntCC::Equal, arguments[0], booleans);
+                self.b.ins().select(is_boolean, one, all)
+            }
+            Kind::CurrentThread => {
+                let thread = self.thread();
+                self.load_reference(thread, layout::THREAD_OBJECT)
+            }
+            Kind::TakeException => {
+                let (thread, zero) = (self.thread(), self.int(0));
+                let exception = self.load_reference(thread, layout::THREAD_EXCEPTION);
+                self.b.ins().store(FLAGS, zero, thread, layout::THREAD_EXCEPTION);
+                exception
+            }
+            Kind::Load(place) => self.load(place, arguments),
+            Kind::CompareAndSet => self.compare_and_set(self.graph[node.arguments[2]].ty, arguments),
+            Kind::New(class) | Kind::NewArray(class) => self.allocate(value, class.get(), arguments.first().copied()),
+            _ => return self.memory_effect(value, arguments),
+        })
+    }
+
+    fn memory_effect(&mut self, value: Value, arguments: &[clif::Value]) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        match node.kind {
+            Kind::SetException => {
+                let thread = self.thread();
+                self.store_reference(arguments[0], thread, layout::THREAD_EXCEPTION);
+            }
+            Kind::Store(place) => {
+                let is_null = self.graph.is_null(node.arguments[arguments.len() - 1]);
+                self.store(place, arguments, !is_null && self.newest != Some(node.arguments[0]));
+            }
+            Kind::Fence { is_full: true } => self.fence(),
+            // Cranelift keeps loads and stores in order.
+            Kind::Fence { is_full: false } => {}
+            other => unreachable!("{other:?} does not use memory"),
+        }
+        None
+    }
+
+    pub(super) fn load_reference(&mut self, base: clif::Value, offset: i32) -> clif::Value {
+        let word = self.b.ins().uload32(FLAGS, base, offset);
+        self.value_of_word(word, Type::Reference)
+    }
+
+    pub(super) fn store_reference(&mut self, reference: clif::Value, base: clif::Value, offset: i32) {
+        let word = self.word_of(reference, Type::Reference);
+        self.b.ins().istore32(FLAGS, word, base, offset);
+    }
+
+    fn address(&mut self, place: Place, arguments: &[clif::Value]) -> (clif::Value, i32) {
+        match place.location {
+            Location::Field { offset, .. } => (arguments[0], offset as i32),
+            Location::Raw => (self.b.ins().iadd(arguments[0], arguments[1]), 0),
+            Location::Element => {
+                let index = self.b.ins().uextend(types::I64, arguments[1]);
+                let distance = self.b.ins().ishl_imm_u(index, i64::from(place.storage.shift()));
+                (self.b.ins().iadd(arguments[0], distance), vm().layout.array_base as i32)
+            }
+        }
+    }
+
+    /// On x86 a plain load acquires, and Cranelift is not asked to merge or move loads.
+    fn load(&mut self, place: Place, arguments: &[clif::Value]) -> clif::Value {
+        let (base, offset) = self.address(place, arguments);
+        match place.storage {
+            Storage::Boolean => self.b.ins().uload8(types::I32, FLAGS, base, offset),
+            Storage::Byte => self.b.ins().sload8(types::I32, FLAGS, base, offset),
+            Storage::Char => self.b.ins().uload16(types::I32, FLAGS, base, offset),
+            Storage::Short => self.b.ins().sload16(types::I32, FLAGS, base, offset),
+            Storage::Reference => self.load_reference(base, offset),
+            other => self.b.ins().load(clif_type(Type::of(other)), FLAGS, base, offset),
+        }
+    }
+
+    fn store(&mut self, place: Place, arguments: &[clif::Value], may_need_card: bool) {
+        let ((base, offset), value) = (self.address(place, arguments), arguments[arguments.len() - 1]);
+        match place.storage {
+            Storage::Boolean | Storage::Byte => drop(self.b.ins().istore8(FLAGS, value, base, offset)),
+            Storage::Char | Storage::Short => drop(self.b.ins().istore16(FLAGS, value, base, offset)),
+            Storage::Reference => self.store_reference(value, base, offset),
+            _ => drop(self.b.ins().store(FLAGS, value, base, offset)),
+        }
+        if place.storage == Storage::Reference && may_need_card {
+            let address = self.b.ins().iadd_imm_u(base, i64::from(offset));
+            self.mark_card(address);
+        }
+        if place.volatile {
+            self.fence();
+        }
+    }
+
+    fn mark_card(&mut self, address: clif::Value) {
+        let (card, table) =
+            (self.b.ins().ushr_imm_u(address, CARD_SHIFT as i64), self.long(vm().heap.card_table_base() as i64));
+        let (card, dirty) = (self.b.ins().iadd(table, card), self.b.ins().iconst(types::I8, i64::from(DIRTY_CARD)));
+        self.b.ins().store(FLAGS, dirty, card, 0);
+    }
+
+    /// A locked instruction is cheaper than `mfence`.
+    fn fence(&mut self) {
+        let (address, zero) = (self.stack_address(self.words, 0, 8), self.int(0));
+        self.b.ins().atomic_rmw(types::I32, FLAGS, AtomicRmwOp::Add, address, zero);
+    }
+
+    fn compare_and_set(&mut self, ty: Type, arguments: &[clif::Value]) -> clif::Value {
+        let address = self.b.ins().iadd(arguments[0], arguments[1]);
+        let [expected, new] = [arguments[2], arguments[3]].map(|value| match ty {
+            Type::Reference => {
+                let word = self.word_of(value, ty);
+                self.value_of_word(word, Type::Int)
+            }
+            _ => value,
+        });
+        let found = self.b.ins().atomic_cas(FLAGS, address, expected, new);
+        if ty == Type::Reference {
+            self.mark_card(address);
+        }
+        let succeeded = self.b.ins().icmp(IntCC::Equal, found, expected);
+        self.b.ins().uextend(types::I32, succeeded)
+    }
+
+    /// The thread's buffer is already zero.
+    fn allocate(&mut self, value: Value, class: &'static Class, length: Option<clif::Value>) -> clif::Value {
+        let (thread, heap_layout) = (self.thread(), vm().layout);
+        let wide_length = length.map(|length| self.b.ins().uextend(types::I64, length));
+        let size = match wide_length {
+            None => self.long(class.shape.instance_size.into()),
+            Some(length) => {
+                let bytes = self.b.ins().ishl_imm_u(length, i64::from(class.shape.element_shift));
+                let padded = self.b.ins().iadd_imm_u(bytes, i64::from(heap_layout.array_base + 7));
+                self.b.ins().band_imm_s(padded, -8)
+            }
+        };
+        let [top, end] = [layout::THREAD_TLAB_TOP, layout::THREAD_TLAB_END]
+            .map(|it| self.b.ins().load(types::I64, FLAGS, thread, it));
+        let (new_top, slow, done) = (self.b.ins().iadd(top, size), self.cold_block(), self.next_block());
+        let (is_full, object) =
+            (self.b.ins().icmp(IntCC::UnsignedGreaterThan, new_top, end), self.b.append_block_param(done, types::I64));
+        self.leave_if(is_full, slow);
+        let class_word = self.int(Low::new(class).address() as i32);
+        self.b.ins().store(FLAGS, new_top, thread, layout::THREAD_TLAB_TOP);
+        self.b.ins().store(FLAGS, class_word, top, layout::OBJECT_CLASS);
+        if let Some(length) = length {
+            self.b.ins().store(FLAGS, length, top, heap_layout.length_offset as i32);
+        }
+        self.b.ins().jump(done, &[top.into()]);
+
+        self.b.switch_to_block(slow);
+        let arguments = [self.long(Low::new(class).address().into()), wide_length.unwrap_or(size)];
+        let word = self.safepoint(value, |lowering| lowering.call_runtime(Entry::Allocate, &arguments));
+        let (allocated, exit) =
+            (self.value_of_word(word, Type::Reference), self.graph[value].exit.expect("an allocation has an exit"));
+        let exhausted = self.exit_block(exit);
+        self.b.ins().brif(word, done, &[allocated.into()], exhausted, &[]);
+        self.b.switch_to_block(done);
+        self.newest = length.is_none().then_some(value);
+        object
+    }
+}

@@ -1,0 +1,174 @@
+//! Escape analysis and scalar replacement.
+//!
+//! An object that is only read, written and locked is never allocated: its fields become SSA values. Exits describe it
+//! instead, and the runtime makes it if one is taken.
+
+use cupping_vm::compiler::Storage;
+use cupping_vm::vm;
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+
+use crate::ir::{BlockId, ExitId, Graph, Kind, Location, Node, Type, Value, Virtual};
+
+const MAX_ARRAY_LENGTH: i64 = 16;
+
+/// A field or an element of an object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Cell {
+    object: Value,
+    offset: u32,
+    storage: Storage,
+}
+
+/// The cell that a load or a store names.
+fn cell_of(graph: &Graph, node: &Node) -> Option<Cell> {
+    let (Kind::Load(place) | Kind::Store(place)) = node.kind else { return None };
+    let offset = match place.location {
+        Location::Field { offset, .. } => offset,
+        Location::Element => {
+            let length = graph[node.arguments[0]].arguments.first().and_then(|&length| graph.integer(length))?;
+            let index =
+                graph.integer(node.arguments[1]).filter(|index| (0..length.min(MAX_ARRAY_LENGTH)).contains(index))?;
+            vm().layout.array_base + ((index as u32) << place.storage.shift())
+        }
+        Location::Raw => return None,
+    };
+    Some(Cell { object: node.arguments[0], offset, storage: place.storage })
+}
+
+/// The allocations that do not escape, each with the cells that are written.
+fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
+    let listed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
+    let is_small = |&value: &Value| match graph[value].kind {
+        Kind::NewArray(_) => {
+            graph.integer(graph[value].arguments[0]).is_some_and(|length| (0..=MAX_ARRAY_LENGTH).contains(&length))
+        }
+        kind => matches!(kind, Kind::New(_)),
+    };
+    let mut candidates: HashMap<Value, Vec<Cell>> =
+        listed().filter(is_small).map(|value| (value, Vec::new())).collect();
+    if candidates.is_empty() {
+        return candidates;
+    }
+    for node in listed().map(|value| &graph[value]) {
+        let cell = cell_of(graph, node);
+        if let Some((cell, cells)) = cell.and_then(|cell| Some((cell, candidates.get_mut(&cell.object)?)))
+            && !cells.contains(&cell)
+        {
+            cells.push(cell);
+        }
+        let harmless = usize::from(cell.is_some() || matches!(node.kind, Kind::Lock | Kind::Unlock));
+        node.arguments.iter().skip(harmless).for_each(|argument| drop(candidates.remove(argument)));
+    }
+    graph
+        .blocks
+        .iter()
+        .flat_map(|block| block.terminator.arguments())
+        .for_each(|argument| drop(candidates.remove(argument)));
+    candidates
+}
+
+/// Says whether any allocation was removed.
+pub fn replace_scalars(graph: &mut Graph) -> bool {
+    let candidates = find_candidates(graph);
+    if candidates.is_empty() {
+        return false;
+    }
+    let mut at_end = HashMap::new();
+    for (index, block) in graph.blocks.iter().enumerate() {
+        for node in block.nodes.iter().map(|&value| &graph[value]).filter(|node| matches!(node.kind, Kind::Store(_))) {
+            let cell = cell_of(graph, node).filter(|cell| candidates.contains_key(&cell.object));
+            at_end.extend(cell.map(|cell| ((index, cell), node.arguments[node.arguments.len() - 1])));
+        }
+    }
+    let described = FixedBitSet::with_capacity(graph.exits.len());
+    let mut replacer =
+        Replacer { graph, candidates, at_end, at_start: HashMap::new(), current: HashMap::new(), described };
+    (0..replacer.graph.blocks.len()).for_each(|block| replacer.block(block));
+    graph.apply_replacements();
+    true
+}
+
+struct Replacer<'a> {
+    graph: &'a mut Graph,
+    candidates: HashMap<Value, Vec<Cell>>,
+    /// The last value that each block stores in a cell.
+    at_end: HashMap<(BlockId, Cell), Value>,
+    at_start: HashMap<(BlockId, Cell), Value>,
+    /// What the block being walked has stored so far.
+    current: HashMap<Cell, Value>,
+    described: FixedBitSet,
+}
+
+impl Replacer<'_> {
+    fn block(&mut self, block: BlockId) {
+        self.current.clear();
+        for value in std::mem::take(&mut self.graph.blocks[block].nodes) {
+            let node = self.graph[value].clone();
+            let is_ours = node.arguments.first().is_some_and(|object| self.candidates.contains_key(object));
+            match (node.kind, cell_of(self.graph, &node).filter(|_| is_ours)) {
+                (Kind::Load(_), Some(cell)) => {
+                    let stored = self.read(block, cell);
+                    self.graph.replace(value, stored);
+                }
+                (Kind::Store(_), Some(cell)) => {
+                    drop(self.current.insert(cell, node.arguments[node.arguments.len() - 1]))
+                }
+                _ if is_ours || self.candidates.contains_key(&value) => {}
+                _ => {
+                    self.graph.blocks[block].nodes.push(value);
+                    node.exit.inspect(|&exit| self.describe(block, exit));
+                }
+            }
+        }
+        self.graph.blocks[block].terminator.exit().inspect(|&exit| self.describe(block, exit));
+    }
+
+    /// Nothing is stored between the uses of one exit, so the first use speaks for all.
+    fn describe(&mut self, block: BlockId, exit: ExitId) {
+        if self.described.put(exit) {
+            return;
+        }
+        let locks = self.graph.exits[exit]
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.locks)
+            .flatten()
+            .map(|&it| self.graph.resolve(it));
+        let mut objects: Vec<Value> =
+            self.graph.exit_contents(exit).chain(locks).filter(|it| self.candidates.contains_key(it)).collect();
+        objects.sort_unstable();
+        objects.dedup();
+        for object in objects {
+            let cells = self.candidates[&object].clone();
+            let fields = cells.into_iter().map(|cell| (cell.offset, cell.storage, self.read(block, cell))).collect();
+            self.graph.exits[exit].objects.push(Virtual { object, fields });
+        }
+    }
+
+    fn read(&mut self, block: BlockId, cell: Cell) -> Value {
+        self.current.get(&cell).copied().unwrap_or_else(|| self.before_stores(block, cell))
+    }
+
+    fn after(&mut self, block: BlockId, cell: Cell) -> Value {
+        self.at_end.get(&(block, cell)).copied().unwrap_or_else(|| self.before_stores(block, cell))
+    }
+
+    fn before_stores(&mut self, block: BlockId, cell: Cell) -> Value {
+        let ty = Type::of(cell.storage);
+        let predecessors = self.graph.blocks[block].predecessors.clone();
+        if self.graph[cell.object].block == Some(block) {
+            return self.graph.constant(ty, 0);
+        } else if let Some(&known) = self.at_start.get(&(block, cell)) {
+            return known;
+        } else if let [only] = predecessors[..] {
+            let value = self.after(only, cell);
+            self.at_start.insert((block, cell), value);
+            return value;
+        }
+        let phi = self.graph.append(block, Kind::Phi, ty, &[]);
+        self.at_start.insert((block, cell), phi);
+        self.graph[phi].arguments = predecessors.into_iter().map(|predecessor| self.after(predecessor, cell)).collect();
+        phi
+    }
+}

@@ -1,0 +1,65 @@
+//! The VM's side of compilation. The compiler itself is another crate, and sees only what is public here.
+//!
+//! It reads a method's register form with its profile ([`Body`]), and returns machine code with the tables that let
+//! the VM walk its frames and leave it ([`Artifact`]). Compiled code checks every assumption that it makes, so loading
+//! a class never invalidates it. When a check fails, it *exits*: the interpreter goes on from that point, and the code
+//! is discarded. Discarding code never changes a result.
+
+mod artifact;
+mod body;
+pub(crate) mod cache;
+pub(crate) mod deoptimize;
+pub(crate) mod entries;
+pub(crate) mod hierarchy;
+pub mod layout;
+pub(crate) mod policy;
+pub(crate) mod queue;
+
+pub use artifact::{Artifact, CallSite, Exit, ExitFrame, ExitKind, Scope, Source, VirtualObject};
+pub use body::{Body, Callee, ClassProfile, Handler, Instruction, Operand, Register};
+pub use cache::CodeCache;
+pub use entries::Entry;
+
+pub use crate::interpreter::op::{Comparison, Condition, FloatOp, IntegerOp, Intrinsic, Number, Op, Storage, Width};
+pub use crate::interpreter::slow_paths::Fault;
+use crate::{Method, Thread};
+
+/// Methods with larger frames are only interpreted.
+pub const MAX_REGISTERS: usize = 1024;
+
+pub trait Compiler: Send + Sync {
+    /// Runs on the compiler's thread, which it should let stop at safepoints. The error says why it gave up.
+    fn compile(&self, t: &Thread, task: &Task) -> Result<Artifact, String>;
+}
+
+/// The flags of compilation.
+pub struct Compilation {
+    pub compiler: Box<dyn Compiler>,
+    /// Calls and loop iterations before a method is compiled.
+    pub threshold: u32,
+    /// Compile each method before its first call.
+    pub eagerly: bool,
+    /// Threads go on interpreting while a method is compiled.
+    pub in_background: bool,
+    pub enters_loops: bool,
+    pub cache_size: usize,
+    pub prints: bool,
+}
+
+pub struct Task {
+    pub method: &'static Method,
+    pub loop_entry: Option<LoopEntry>,
+    /// Whether what the profile has not seen may be left out.
+    pub trusts_profile: bool,
+    /// Whether a loop's checks may be made before it, where they might fail needlessly.
+    pub may_hoist: bool,
+}
+
+/// A backward jump at which the code takes over a running interpreted frame.
+#[derive(Clone, Copy)]
+pub struct LoopEntry {
+    pub position: u32,
+    pub types: &'static [Option<Storage>],
+    /// How many locks the frame holds.
+    pub locks: usize,
+}

@@ -1,0 +1,137 @@
+//! The compiler's thread and its queue.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+use parking_lot::{Condvar, Mutex};
+
+use super::cache::Key;
+use super::{Compilation, Task};
+use crate::{Handle, Method, Thread, Vm, spawn_os_thread, vm};
+
+const STACK_SIZE: usize = 16 << 20;
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    state: Mutex<State>,
+    changed: Condvar,
+    /// `false` if the thread could not be started.
+    has_thread: OnceLock<bool>,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: HashMap<Key, Request>,
+    current: Option<Key>,
+    compiled: u64,
+    time: Duration,
+    /// The cache's use when it was last found full. Nothing is compiled until that falls.
+    full_at: Option<usize>,
+}
+
+struct Request {
+    task: Task,
+    /// A weak handle, so that waiting does not keep the class loaded.
+    mirror: Handle,
+    /// When it was last asked for, and how often.
+    asked: Instant,
+    urgency: u32,
+}
+
+impl Vm {
+    /// The time that has gone on compiling.
+    pub fn compilation_time(&self) -> Duration {
+        self.compile_queue.state.lock().time
+    }
+}
+
+impl Queue {
+    pub(crate) fn submit(&'static self, t: &Thread, task: Task) {
+        let Some(compilation) = &vm().settings.compilation else { return };
+        let key = task.key();
+        if vm().code_cache.find(key).is_some() {
+            return;
+        }
+        let has_thread = *self.has_thread.get_or_init(|| spawn_os_thread(STACK_SIZE, || self.run(compilation)).is_ok());
+        let mut state = self.state.lock();
+        if !has_thread || state.full_at.is_some_and(|used| vm().code_cache.used() >= used) {
+            return;
+        }
+        if state.current != Some(key) {
+            let mirror = || vm().weak_handles.add(task.method.class().mirror().object());
+            // An earlier request may be for an unloaded method that lay at the same address.
+            let earlier = state.waiting.remove(&key).inspect(|earlier| vm().weak_handles.remove(earlier.mirror));
+            let urgency = earlier.map_or(1, |earlier| earlier.urgency + 1);
+            state.waiting.insert(key, Request { mirror: mirror(), task, asked: Instant::now(), urgency });
+            self.changed.notify_all();
+        }
+        drop(state);
+        if !compilation.in_background {
+            let is_pending = |state: &mut State| state.current == Some(key) || state.waiting.contains_key(&key);
+            t.blocking(|| self.changed.wait_while(&mut self.state.lock(), is_pending));
+        }
+    }
+
+    fn run(&self, compilation: &Compilation) {
+        let Ok(t) = Thread::attach(true) else { crate::fatal("the compiler's thread cannot attach") };
+        t.set_os_name("Compiler");
+        loop {
+            let (request, number) = t.blocking(|| self.next());
+            let started = Instant::now();
+            let is_full = t.scope(|| {
+                let is_loaded = request.mirror.slot().get().map(|mirror| t.local(mirror)).is_some();
+                vm().weak_handles.remove(request.mirror);
+                is_loaded
+                    && vm().code_cache.find(request.task.key()).is_none()
+                    && !compile(t, compilation, &request.task, number)
+            });
+            let mut state = self.state.lock();
+            (state.current, state.full_at) = (None, is_full.then(|| vm().code_cache.used()));
+            state.time += started.elapsed();
+            self.changed.notify_all();
+        }
+    }
+
+    /// The request that has been repeated most, and most recently.
+    fn next(&self) -> (Request, u64) {
+        let mut state = self.state.lock();
+        self.changed.wait_while(&mut state, |state| state.waiting.is_empty());
+        let now = Instant::now();
+        let weight =
+            |request: &Request| u64::from(request.urgency) * 1000 / ((now - request.asked).as_millis() as u64 + 50);
+        let key = state.waiting.iter().max_by_key(|(_, request)| weight(request)).map(|(&key, _)| key);
+        state.current = key;
+        state.compiled += 1;
+        (key.and_then(|key| state.waiting.remove(&key)).expect("a request is waiting"), state.compiled)
+    }
+}
+
+/// `false` means that the cache is full.
+fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> bool {
+    let position = task.loop_entry.map(|entry| entry.position);
+    print(number, task.method, position, "");
+    match compilation.compiler.compile(t, task) {
+        Ok(artifact) => vm().code_cache.install(task, number, artifact),
+        Err(reason) => {
+            print(number, task.method, position, &format!("   COMPILE SKIPPED: {reason}"));
+            task.method.translation.get().inspect(|translation| translation.history.give_up());
+            true
+        }
+    }
+}
+
+/// A line of `-XX:+PrintCompilation`.
+pub(crate) fn print(number: u64, method: &Method, loop_position: Option<u32>, remark: &str) {
+    let Some(translation) = method.translation.get() else { return };
+    if !vm().settings.compilation.as_ref().is_some_and(|compilation| compilation.prints) || !vm().started.load(Relaxed)
+    {
+        return;
+    }
+    let bci = loop_position.map(|position| translation.site_at(translation.address_of(position as usize) as usize).bci);
+    let (mark, place) = bci.map_or((' ', String::new()), |bci| ('%', format!(" @ {bci}")));
+    let (class, name) = (method.class(), cupping_classfile::mutf8::lossy(method.name));
+    let (millis, size) = (vm().created.elapsed().as_millis(), translation.bytecode.len());
+    println!("{millis:>7} {number:>4} {mark}     4       {class}::{name}{place} ({size} bytes){remark}");
+}
