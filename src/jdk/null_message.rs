@@ -3,7 +3,7 @@
 use cupping_classfile::attribute::LocalVariableTable;
 use cupping_classfile::descriptor::MethodDescriptor;
 use cupping_classfile::{Code, ConstantPool, ElementType, Instruction, InvokeKind, ValueType, decode, mutf8};
-use cupping_verifier::{BlockId, FlowGraph, Kind};
+use cupping_verifier::{Block, BlockId, FlowGraph, Kind};
 use cupping_vm::Method;
 
 /// How many steps of an expression are spelled out.
@@ -30,12 +30,11 @@ pub fn describe(method: &Method, offset: usize) -> Option<String> {
     let mut analysis = Analysis { method, pool: &pool, code: &code, before: vec![None; code.code.len()] };
     let (action, depth) = analysis.action(offset)?;
     analysis.trace_to(offset);
-    let is_call = matches!(analysis.origin(offset, depth), Some((_, Instruction::Invoke(..))));
-    Some(match analysis.expression(offset, depth, MAX_DETAIL) {
-        Some(source) if is_call => format!("{action} because the return value of \"{source}\" is null"),
-        Some(source) => format!("{action} because \"{source}\" is null"),
-        None => action,
-    })
+    let Some((_, source)) = analysis.origin(offset, depth) else { return Some(action) };
+    let lead = if matches!(source, Instruction::Invoke(..)) { "because the return value of" } else { "because" };
+    // HotSpot breaks off after the quote when the source is not one that it can spell.
+    let rest = analysis.expression(offset, depth, MAX_DETAIL).map(|source| source + "\" is null");
+    Some(format!("{action} {lead} \"{}", rest.unwrap_or_default()))
 }
 
 fn short_name(name: String) -> String {
@@ -81,28 +80,31 @@ impl Analysis<'_> {
         })
     }
 
-    /// Follows the blocks in bytecode order until `goal` is reached. As on HotSpot, paths found later do not count.
+    /// Follows the blocks in bytecode order until a pass has reached `goal`. As on HotSpot, it seeks no
+    /// fixed point, and does not return from subroutines.
     fn trace_to(&mut self, goal: usize) -> Option<()> {
         let graph = FlowGraph::build(self.pool, self.method.descriptor, self.method.is_static(), self.code).ok()?;
         self.before[0] = Some(Origins::default());
         for handler in &self.code.exception_table {
-            self.before[usize::from(handler.handler_pc)] = Some(Origins { stack: vec![None], written: 0 });
+            self.before[usize::from(handler.handler_pc)] = Some(Origins { stack: vec![Some(handler.handler_pc.into())], written: 0 });
         }
-        for _ in graph.blocks() {
-            for (index, block) in graph.blocks().iter().enumerate() {
+        let mut reached = 0;
+        loop {
+            // A subroutine's clones are all the same here.
+            let is_first = |&(index, block): &(usize, &Block)| index == 0 || graph.blocks()[index - 1].start != block.start;
+            for (index, block) in graph.blocks().iter().enumerate().filter(is_first) {
                 let Some(mut origins) = self.before[block.start].clone() else { continue };
                 let (mut kinds, mut offset) = (graph.entry_frame(BlockId(index as u32)), block.start);
+                let mut returns = false;
                 while offset < block.end {
                     self.before[offset] = Some(origins.clone());
-                    if offset == goal {
-                        return Some(());
-                    }
                     let (instruction, next) = decode(self.code.code, offset).ok()?;
                     graph.step(&mut kinds, &instruction);
                     self.step(&mut origins, &instruction, offset, &kinds.stack);
+                    returns = matches!(instruction, Instruction::Ret(_));
                     offset = next;
                 }
-                for &successor in &block.successors {
+                for &successor in block.successors.iter().filter(|_| !returns) {
                     let known = self.before[graph.block(successor).start].get_or_insert_with(|| origins.clone());
                     known.written |= origins.written;
                     known
@@ -112,8 +114,11 @@ impl Analysis<'_> {
                         .for_each(|(known, other)| *known = known.filter(|_| known == other));
                 }
             }
+            let before = std::mem::replace(&mut reached, self.before.iter().flatten().count());
+            if self.before[goal].is_some() || reached == before {
+                return Some(());
+            }
         }
-        None
     }
 
     /// `kinds` is the stack after the instruction.

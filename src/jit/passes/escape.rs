@@ -112,7 +112,7 @@ impl Replacer<'_> {
                     self.graph.replace(value, stored);
                 }
                 (Kind::Store(_), Some(cell)) => {
-                    drop(self.current.insert(cell, node.arguments[node.arguments.len() - 1]))
+                    self.current.insert(cell, node.arguments[node.arguments.len() - 1]);
                 }
                 _ if is_ours || self.candidates.contains_key(&value) => {}
                 _ => {
