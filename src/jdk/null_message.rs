@@ -80,7 +80,7 @@ impl Analysis<'_> {
         })
     }
 
-    /// Follows the blocks in bytecode order until a pass has reached `goal`. As on HotSpot, it seeks no
+    /// Follows the blocks in bytecode order until `goal` is reached. As on HotSpot, it seeks no
     /// fixed point, and does not return from subroutines.
     fn trace_to(&mut self, goal: usize) -> Option<()> {
         let graph = FlowGraph::build(self.pool, self.method.descriptor, self.method.is_static(), self.code).ok()?;
@@ -98,6 +98,9 @@ impl Analysis<'_> {
                 let mut returns = false;
                 while offset < block.end {
                     self.before[offset] = Some(origins.clone());
+                    if offset == goal {
+                        return Some(());
+                    }
                     let (instruction, next) = decode(self.code.code, offset).ok()?;
                     graph.step(&mut kinds, &instruction);
                     self.step(&mut origins, &instruction, offset, &kinds.stack);
@@ -115,7 +118,7 @@ impl Analysis<'_> {
                 }
             }
             let before = std::mem::replace(&mut reached, self.before.iter().flatten().count());
-            if self.before[goal].is_some() || reached == before {
+            if reached == before {
                 return Some(());
             }
         }
