@@ -1,10 +1,10 @@
-//! Runs each program of `jdk-fixtures/programs` on our VM and on the JDK, and compares all that it does.
+//! Runs each program of `jdk-fixtures/programs` on the JDK and in each mode of our VM, and compares all that it does.
 //!
 //! Comments at the top of a program can say:
 //!
 //! - `// flags: ...`: flags for both JVMs;
 //! - `// status: N`: its exit status, if that is not 0;
-//! - `// stress: ...`: flags for a second run on our VM, which make it collect very often.
+//! - `// stress: ...`: flags for further runs on our VM, which make it collect very often.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,9 @@ const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/jdk-fixtures/progra
 /// Some programs use `sun.misc`, and some write bytecode with the JDK's copy of ASM.
 const JAVAC_OPTIONS: &[&str] =
     &["-Werror", "-XDignore.symbol.file", "--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED"];
+
+/// Compiles with a profile, as mixed mode does, but so early that short programs run compiled code.
+const SOON: &str = "-Xbatch -XX:CompileThreshold=200";
 
 static CLASSES: LazyLock<Vec<Class>> =
     LazyLock::new(|| javac::compile_folder(Path::new(PROGRAMS), JAVAC_OPTIONS).unwrap());
@@ -57,7 +60,9 @@ fn runs_as_on_the_jdk(
     let status = header(&text, "status").map_or(0, |status| status.parse().unwrap());
     assert_eq!(reference.end, End::Exit(status), "on the JDK:\n{}", reference.transcript());
 
-    for own_flags in [""].into_iter().chain(header(&text, "stress")) {
+    let stressed =
+        header(&text, "stress").into_iter().flat_map(|stress| ["-Xint", SOON].map(|mode| format!("{mode} {stress}")));
+    for own_flags in ["-Xint", "-Xmixed", SOON, "-Xcomp"].map(String::from).into_iter().chain(stressed) {
         let subject = run(ours().with(own_flags.split_whitespace()), flags, &main);
         let outcomes = Pair { subject, reference: reference.clone() };
         assert!(outcomes.subject == outcomes.reference, "{main} {flags} {own_flags}\n{}", explain(&outcomes));

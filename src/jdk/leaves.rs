@@ -145,6 +145,13 @@ leaves! {
     }
     "java/lang/Math" {
         "multiplyHigh" "(JJ)J" |_, left: i64, right: i64| Some(((i128::from(left) * i128::from(right)) >> 64) as i64);
+        // The C library's results are nearer to HotSpot's than `StrictMath`'s are, and within what `Math` allows.
+        "sin" "(D)D" |_, value: f64| Some(value.sin());
+        "cos" "(D)D" |_, value: f64| Some(value.cos());
+        "tan" "(D)D" |_, value: f64| Some(value.tan());
+        "log" "(D)D" |_, value: f64| Some(value.ln());
+        "exp" "(D)D" |_, value: f64| Some(value.exp());
+        "pow" "(DD)D" |_, base: f64, power: f64| power.is_finite().then(|| base.powf(power));
         "floor" "(D)D" |_, value: f64| Some(value.floor());
         "ceil" "(D)D" |_, value: f64| Some(value.ceil());
         "fma" "(DDD)D" |_, left: f64, right: f64, addend: f64| Some(left.mul_add(right, addend));

@@ -86,12 +86,14 @@ impl Analysis<'_> {
         let graph = FlowGraph::build(self.pool, self.method.descriptor, self.method.is_static(), self.code).ok()?;
         self.before[0] = Some(Origins::default());
         for handler in &self.code.exception_table {
-            self.before[usize::from(handler.handler_pc)] = Some(Origins { stack: vec![Some(handler.handler_pc.into())], written: 0 });
+            self.before[usize::from(handler.handler_pc)] =
+                Some(Origins { stack: vec![Some(handler.handler_pc.into())], written: 0 });
         }
         let mut reached = 0;
         loop {
             // A subroutine's clones are all the same here.
-            let is_first = |&(index, block): &(usize, &Block)| index == 0 || graph.blocks()[index - 1].start != block.start;
+            let is_first =
+                |&(index, block): &(usize, &Block)| index == 0 || graph.blocks()[index - 1].start != block.start;
             for (index, block) in graph.blocks().iter().enumerate().filter(is_first) {
                 let Some(mut origins) = self.before[block.start].clone() else { continue };
                 let (mut kinds, mut offset) = (graph.entry_frame(BlockId(index as u32)), block.start);

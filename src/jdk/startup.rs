@@ -230,6 +230,9 @@ pub fn system_properties() -> Vec<(String, String)> {
         ("jdk.debug", "release".to_owned()),
         ("sun.boot.library.path", format!("{home}/lib")),
     ];
+    if vm().settings.compilation.is_some() {
+        properties.push(("sun.management.compiler", "cupping 64-Bit Compiler".to_owned()));
+    }
     if options.flags.is_set("MaxDirectMemorySize") {
         properties.push(("sun.nio.MaxDirectMemorySize", options.flags.max_direct_memory_size.to_string()));
     }

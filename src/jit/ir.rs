@@ -74,6 +74,8 @@ pub enum Kind {
     New(Low<Class>),
     /// `(length)`, which is not negative.
     NewArray(Low<Class>),
+    /// `(value, cache)`: `Integer.valueOf` or `Long.valueOf`, with the offset of the box's field.
+    Box(Low<Class>, u32),
     /// `(object)`
     Lock,
     /// Releases the newest lock. Its argument, if any, is that lock's object.
@@ -291,7 +293,7 @@ impl Kind {
     pub fn has_effect(self) -> bool {
         match self {
             Kind::Load(place) => place.volatile,
-            Kind::Phi | Kind::Parameter(_) | Kind::New(_) => false,
+            Kind::Phi | Kind::Parameter(_) | Kind::New(_) | Kind::Box(..) => false,
             other => !other.is_pure(),
         }
     }

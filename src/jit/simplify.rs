@@ -72,7 +72,7 @@ impl Shape {
 impl Knowledge {
     pub fn shape(&self, graph: &Graph, block: BlockId, value: Value) -> Shape {
         let own = match graph[value].kind {
-            Kind::New(class) | Kind::NewArray(class) => return Shape::exactly(class.get()),
+            Kind::New(class) | Kind::NewArray(class) | Kind::Box(class, _) => return Shape::exactly(class.get()),
             Kind::Object(index) => return Shape::exactly(graph.objects[index].class),
             Kind::Mirror => return Shape::exactly(known::CLASS.loaded()),
             Kind::CurrentThread | Kind::TakeException => Shape::NOT_NULL,

@@ -64,7 +64,7 @@ impl Parts<'_> {
         self.add_method(flags::PUBLIC | flags::STATIC, "main", "([Ljava/lang/String;)V", code);
     }
 
-    fn add_method(&mut self, access: u16, name: &str, descriptor: &str, code: CodeBuilder) {
+    pub fn add_method(&mut self, access: u16, name: &str, descriptor: &str, code: CodeBuilder) {
         let code = code.finish(&mut self.class.pool).expect("labels are bound, and methods far below 64 KiB");
         self.class.add_method(access, name, descriptor, Some(code));
     }

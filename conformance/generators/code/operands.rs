@@ -1,9 +1,9 @@
 //! Pushes a value of a wanted type. None of this code can throw.
 
 use cupping_classfile::builder::CodeBuilder;
-use cupping_classfile::{ElementType, Instruction, Opcode, ValueType};
+use cupping_classfile::{ElementType, Instruction, Opcode, ValueType, flags};
 
-use super::emitter::Emitter;
+use super::emitter::{Emitter, typed};
 use super::library::FUNCTIONS;
 use super::program::{Field, Operand, Source, Step};
 use super::types::*;
@@ -71,7 +71,7 @@ impl Emitter<'_, '_> {
                 let value = self.pooled(of, number);
                 let bootstrap = self.parts.bootstrap("constant", CONSTANT_BOOTSTRAP, value);
                 let constant = self.pool().dynamic(bootstrap, "constant", of.0);
-                self.ldc(constant, of);
+                self.ldc_apart(constant, of);
             }
             _ => self.constant(of, number),
         }
@@ -144,6 +144,19 @@ impl Emitter<'_, '_> {
             _ => self.code.ldc(index),
         };
         self.effect(0, Some(of));
+    }
+
+    /// Loads a dynamic constant or a method handle in a method of its own. HotSpot loses count of the stack at such an
+    /// `ldc`, and then blames the wrong value in a `NullPointerException`'s message.
+    pub fn ldc_apart(&mut self, index: u16, of: Type) {
+        let (name, descriptor) = (format!("constant{}", self.parts.class.methods.len()), format!("(){}", of.0));
+        let outer = std::mem::replace(&mut self.code, CodeBuilder::new());
+        self.ldc(index, of);
+        self.emit(typed(Opcode::Ireturn, of.kind()), 1, None);
+        let code = std::mem::replace(&mut self.code, outer);
+        self.parts.add_method(flags::STATIC, &name, &descriptor, code);
+        let method = self.pool().method_ref(OWN.class_name(), &name, &descriptor);
+        self.emit_indexed(Opcode::Invokestatic, method, 0, Some(of));
     }
 
     fn object(&mut self, of: Type, number: Number) {

@@ -222,7 +222,7 @@ impl Emitter<'_, '_> {
                 (Opcode::Invokedynamic, self.pool().invoke_dynamic(bootstrap, name, &signature), 0)
             }
             Some((handle, signature)) => {
-                self.ldc(handle, OBJECT);
+                self.ldc_apart(handle, Type("Ljava/lang/invoke/MethodHandle;"));
                 let invoker = self.pool().method_ref("java/lang/invoke/MethodHandle", "invokeExact", &signature);
                 (Opcode::Invokevirtual, invoker, 1)
             }

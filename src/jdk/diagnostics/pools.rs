@@ -175,7 +175,8 @@ impl Snapshot {
 
     fn new(spaces: &cupping_heap::Spaces, [class, non_class, code]: [Extent; 3]) -> Snapshot {
         let extent = |space: SpaceUsage| Extent { used: space.used, committed: space.committed };
-        let handlers = Extent { used: vm().handler_bytes(), committed: vm().handler_bytes() };
+        let machine_code = vm().handler_bytes() + vm().code_cache.used();
+        let handlers = Extent { used: machine_code, committed: machine_code };
         Snapshot(Pool::ALL.map(|pool| match pool {
             Pool::Code => code + handlers,
             Pool::Metaspace => class + non_class,

@@ -13,7 +13,8 @@ known_classes! {
     VM_MANAGEMENT = "sun/management/VMManagementImpl";
 }
 
-const SUPPORTED: [&str; 8] = [
+const SUPPORTED: [&str; 9] = [
+    "compTimeMonitoringSupport",
     "threadContentionMonitoringSupport",
     "currentThreadCpuTimeSupport",
     "otherThreadCpuTimeSupport",
@@ -35,6 +36,10 @@ natives! { NATIVES;
             class.mirror().set(field.offset, 1u8);
         }
         Ok(())
+    }
+
+    fn getTotalCompileTime(_t) -> i64 {
+        Ok(vm().compilation_time().as_millis() as i64)
     }
 
     fn isThreadContentionMonitoringEnabled(_t) -> bool {

@@ -27,6 +27,9 @@ impl Builder<'_> {
             ("Math", b"ceil") => math(Math::Ceiling, ty),
             ("Math", b"multiplyHigh") => math(Math::MultiplyHigh, ty),
             ("Integer" | "Long", b"bitCount") => math(Math::BitCount, Type::Int),
+            ("Integer" | "Long", b"valueOf") if is_integer && arguments.len() == 1 => {
+                self.boxed(method.class(), arguments[0])?
+            }
             ("Class", _) => return self.class_method(method, arguments),
             ("reflect/Array", b"newArray") => {
                 let array = self.known_class(arguments[0])?.existing_array_class()?;

@@ -210,6 +210,19 @@ impl Builder<'_> {
         self.allocate(Kind::New(class), &[])
     }
 
+    /// `None` until the class has its cache of small values.
+    pub(super) fn boxed(&mut self, class: &'static Class, value: Value) -> Option<Value> {
+        let simple_name = class.name.rsplit(|&byte| byte == b'/').next()?;
+        let holder = class.loader.find_loaded(&[class.name, b"$", simple_name, b"Cache"].concat())?;
+        let cache = holder.fields().iter().find(|field| field.name == b"cache").filter(|_| holder.is_initialized())?;
+        let field = class.fields().iter().find(|field| !field.is_static())?;
+        let (cache, place) = (self.object(holder.mirror().get_ref(self.t, cache)), self.place_of(field));
+        let kind = Kind::Box(self.graph.depend_on(class), field.offset);
+        let boxed = self.allocate(kind, &[value, cache]);
+        self.remember(place, &[boxed], value);
+        Some(boxed)
+    }
+
     pub(super) fn new_array(&mut self, class: &'static Class, length: Value) -> Built<Value> {
         let is_negative = Test::new(Check::Less, &[length, self.graph.int(0)]);
         self.require(is_negative.negated(), Fault::NegativeLength, [None, Some(length)])?;

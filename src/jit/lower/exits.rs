@@ -65,12 +65,18 @@ impl Lowering<'_> {
         let frames = frames.collect();
         let objects = exit.objects.iter().map(|object| {
             let node = &graph[object.object];
-            let (Kind::New(class) | Kind::NewArray(class)) = node.kind else {
+            let (Kind::New(class) | Kind::NewArray(class) | Kind::Box(class, _)) = node.kind else {
                 unreachable!("only allocations are virtual")
             };
             VirtualObject {
                 class: class.get(),
-                length: node.arguments.first().and_then(|&length| graph.integer(length)).map(|length| length as usize),
+                is_box: matches!(node.kind, Kind::Box(..)),
+                length: node
+                    .arguments
+                    .first()
+                    .filter(|_| class.get().is_array())
+                    .and_then(|&length| graph.integer(length))
+                    .map(|length| length as usize),
                 fields: object
                     .fields
                     .iter()

@@ -41,6 +41,7 @@ impl Lowering<'_> {
                 exception
             }
             Kind::Load(place) => self.load(place, arguments),
+            Kind::Box(class, offset) => self.boxed(value, class.get(), offset, arguments),
             Kind::CompareAndSet => self.compare_and_set(self.graph[node.arguments[2]].ty, arguments),
             Kind::New(class) | Kind::NewArray(class) => self.allocate(value, class.get(), arguments.first().copied()),
             _ => return self.memory_effect(value, arguments),
@@ -146,6 +147,29 @@ impl Lowering<'_> {
         }
         let succeeded = self.b.ins().icmp(IntCC::Equal, found, expected);
         self.b.ins().uextend(types::I32, succeeded)
+    }
+
+    fn boxed(&mut self, value: Value, class: &'static Class, offset: u32, arguments: &[clif::Value]) -> clif::Value {
+        const LOWEST_CACHED: i64 = -128;
+        let cached = self.graph.as_object(self.graph[value].arguments[1]).and_then(|cache| cache.length).unwrap_or(0);
+        let (index, small, done) =
+            (self.b.ins().iadd_imm_s(arguments[0], -LOWEST_CACHED), self.next_block(), self.next_block());
+        let is_small = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, cached as i64);
+        let object = self.b.append_block_param(done, types::I64);
+        self.leave_if(is_small, small);
+        let new = self.allocate(value, class, None);
+        self.b.ins().store(FLAGS, arguments[0], new, offset as i32);
+        self.b.ins().jump(done, &[new.into()]);
+        self.b.switch_to_block(small);
+        let is_long = self.b.func.dfg.value_type(index) == types::I64;
+        let index = if is_long { self.b.ins().ireduce(types::I32, index) } else { index };
+        let shared = self.load(
+            Place { location: Location::Element, storage: Storage::Reference, volatile: false },
+            &[arguments[1], index],
+        );
+        self.b.ins().jump(done, &[shared.into()]);
+        self.b.switch_to_block(done);
+        object
     }
 
     /// The thread's buffer is already zero.

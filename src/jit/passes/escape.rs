@@ -36,6 +36,12 @@ fn cell_of(graph: &Graph, node: &Node) -> Option<Cell> {
     Some(Cell { object: node.arguments[0], offset, storage: place.storage })
 }
 
+fn cell_of_box(graph: &Graph, object: Value) -> Option<Cell> {
+    let Kind::Box(_, offset) = graph[object].kind else { return None };
+    let storage = if graph[graph[object].arguments[0]].ty == Type::Long { Storage::Long } else { Storage::Int };
+    Some(Cell { object, offset, storage })
+}
+
 /// The allocations that do not escape, each with the cells that are written.
 fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
     let listed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
@@ -43,10 +49,10 @@ fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
         Kind::NewArray(_) => {
             graph.integer(graph[value].arguments[0]).is_some_and(|length| (0..=MAX_ARRAY_LENGTH).contains(&length))
         }
-        kind => matches!(kind, Kind::New(_)),
+        kind => matches!(kind, Kind::New(_) | Kind::Box(..)),
     };
     let mut candidates: HashMap<Value, Vec<Cell>> =
-        listed().filter(is_small).map(|value| (value, Vec::new())).collect();
+        listed().filter(is_small).map(|value| (value, Vec::from_iter(cell_of_box(graph, value)))).collect();
     if candidates.is_empty() {
         return candidates;
     }
@@ -57,7 +63,10 @@ fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
         {
             cells.push(cell);
         }
-        let harmless = usize::from(cell.is_some() || matches!(node.kind, Kind::Lock | Kind::Unlock));
+        // A box may be one that other threads share.
+        let is_private_lock = matches!(node.kind, Kind::Lock | Kind::Unlock)
+            && node.arguments.iter().all(|&it| cell_of_box(graph, it).is_none());
+        let harmless = usize::from(cell.is_some() || is_private_lock);
         node.arguments.iter().skip(harmless).for_each(|argument| drop(candidates.remove(argument)));
     }
     graph
@@ -157,7 +166,9 @@ impl Replacer<'_> {
     fn before_stores(&mut self, block: BlockId, cell: Cell) -> Value {
         let ty = Type::of(cell.storage);
         let predecessors = self.graph.blocks[block].predecessors.clone();
-        if self.graph[cell.object].block == Some(block) {
+        if cell_of_box(self.graph, cell.object) == Some(cell) {
+            return self.graph[cell.object].arguments[0];
+        } else if self.graph[cell.object].block == Some(block) {
             return self.graph.constant(ty, 0);
         } else if let Some(&known) = self.at_start.get(&(block, cell)) {
             return known;

@@ -77,6 +77,8 @@ pub enum Source {
 
 pub struct VirtualObject {
     pub class: &'static Class,
+    /// It is what the class's `valueOf` gives for its one field.
+    pub is_box: bool,
     /// For an array.
     pub length: Option<usize>,
     /// The fields or elements that have been set, by offset.

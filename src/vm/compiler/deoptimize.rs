@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 
-use super::{Exit, ExitFrame, ExitKind, Source, Storage};
+use super::{Exit, ExitFrame, ExitKind, Source, Storage, VirtualObject};
 use crate::interpreter::op::{Call, Form, Op};
 use crate::interpreter::x64::Resumption;
 use crate::runtime::frames::{Activation, IP_SLOT, METHOD_SLOT, register_offset};
@@ -76,8 +76,11 @@ impl Values {
     /// If this fails, the frames go on to throw that error, and see null for the objects that are missing.
     fn materialize(&mut self, t: &Thread, exit: &Exit) -> JResult<()> {
         let allocated = exit.objects.iter().try_for_each(|object| {
-            let made =
-                object.length.map_or_else(|| t.new_object(object.class), |length| t.new_array(object.class, length));
+            let made = match object.length {
+                Some(length) => t.new_array(object.class, length),
+                None if object.is_box => value_of(t, object, self.word(object.fields[0].2)),
+                None => t.new_object(object.class),
+            };
             made.map(|made| self.objects.push(Some(made)))
         });
         self.objects.resize(exit.objects.len(), None);
@@ -102,6 +105,13 @@ impl Values {
             Source::Virtual(index) => Value::from(self.objects[index]).to_word(),
         }
     }
+}
+
+fn value_of(t: &Thread, object: &VirtualObject, word: u64) -> JResult<Handle> {
+    let primitive = if object.fields[0].1 == Storage::Long { b'J' } else { b'I' };
+    let descriptor = [&[b'(', primitive, b')'], &object.class.descriptor()[..]].concat();
+    let method = object.class.declared_method(b"valueOf", &descriptor).expect("the compiler saw it called");
+    t.call(method, &[Value::from_word(t, primitive, word)])?.reference().ok_or_else(|| t.throw_null_pointer())
 }
 
 /// Fills `image` with the stack below `top`, and also returns each frame's pointer.

@@ -113,7 +113,13 @@ fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> b
     let position = task.loop_entry.map(|entry| entry.position);
     print(number, task.method, position, "");
     match compilation.compiler.compile(t, task) {
-        Ok(artifact) => vm().code_cache.install(task, number, artifact),
+        Ok(artifact) => {
+            let fits = vm().code_cache.install(task, number, artifact);
+            if !fits {
+                print(number, task.method, position, "   COMPILE SKIPPED: the code cache is full");
+            }
+            fits
+        }
         Err(reason) => {
             print(number, task.method, position, &format!("   COMPILE SKIPPED: {reason}"));
             task.method.translation.get().inspect(|translation| translation.history.give_up());
