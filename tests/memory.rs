@@ -178,6 +178,7 @@ fn logs_have_hotspots_form(#[case] flags: &str, #[case] wanted: &str) {
     "OpenJDK#-BitServerVMwarning:ignoringoptionMaxPermSize=#m;supportwasremovedin#"
 )]
 #[case::heap_dump("-XX:+HeapDumpAfterFullGC", "cupping:warning:-XX:+HeapDumpAfterFullGChasnoeffect")]
+#[case::tiny_perm("-XX:MethodArea=jdk6 -XX:MaxPermSize=0", "Toosmallpermanentgeneration")]
 #[case::silent_tag("-Xlog:safepoint", "cupping:warning:-Xlog:safepointhasnoeffect")]
 fn flags_print(#[case] flags: &str, #[case] start: &str) {
     let Run { stdout, stderr, .. } = run(ours("Logged", &format!("{SMALL_HEAP} {flags}")).env("TZ", "UTC"));

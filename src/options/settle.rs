@@ -7,6 +7,7 @@ use crate::{Decorator, Execution, FlagValue, LaunchError, Level, LogTarget, Meth
 const SMALLEST_STACK_KB: i64 = 136;
 /// Class space is reserved in units of this size.
 const CLASS_SPACE_UNIT: u64 = 16 << 20;
+const SMALLEST_PERMANENT_GENERATION: u64 = 1 << 20;
 const JDK6_STRING_BUCKETS: u64 = 1009;
 const JDK7_STRING_BUCKETS: u64 = 60013;
 
@@ -154,6 +155,9 @@ fn settle_method_area(options: &mut Options) -> Result<(), LaunchError> {
         }
     }
     let flags = &options.flags;
+    if options.method_area() != MethodArea::Metaspace && flags.max_perm_size < SMALLEST_PERMANENT_GENERATION {
+        return Err(LaunchError::during_initialization("Too small permanent generation: MaxPermSize is below 1m"));
+    }
     let buckets = match options.method_area() {
         MethodArea::Metaspace => flags.string_table_size.next_power_of_two(),
         MethodArea::Jdk6 => JDK6_STRING_BUCKETS,

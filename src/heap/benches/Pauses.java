@@ -2,7 +2,7 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 
 /**
- * The live sets of pauses.rs, for HotSpot. With N megabytes, run it as
+ * The live sets of pauses.rs, for any JVM. With N megabytes, run it as
  * {@code java -XX:+UseSerialGC -XX:MarkSweepAlwaysCompactCount=1 -Xms<4N>m -Xmx<4N>m -Xmn<2N>m Pauses.java N}.
  */
 public class Pauses {
