@@ -2,9 +2,8 @@
 //!
 //! The heap is one mapping below 32 GB, so a reference is an address shifted right by three. The old
 //! generation comes first (after `permanent`, if there is one), then Eden and the two survivor spaces.
-//! What is collected when, and how the
-//! spaces grow, follows HotSpot's Serial collector (`policy`, `generations`, `sizing`); how a
-//! collection is carried out is our own (`young`, `mark`, `compact`).
+//! What is collected when, and how the spaces grow, follows HotSpot's Serial collector (`policy`,
+//! `generations`, `sizing`); how a collection is carried out is our own (`young`, `mark`, `compact`).
 //!
 //! The heap knows the VM through [`Runtime`], and a class through its [`Shape`].
 

@@ -75,9 +75,9 @@ natives! { NATIVES;
         Ok(1)
     }
 
-    fn fillGcAttributeInfo(t, _builder: Ref, _bean: Ref, _count: i32, names: Handle, types: Handle, descriptions: Handle) -> () {
+    fn fillGcAttributeInfo(t, _this: Ref, _bean: Ref, _count: i32, names: Handle, types: Handle, texts: Handle) -> () {
         names.set_element(0, t.new_string("GcThreadCount")?);
-        descriptions.set_element(0, t.new_string("Number of GC threads")?);
+        texts.set_element(0, t.new_string("Number of GC threads")?);
         types.object().elements::<u16>()[0] = b'I'.into();
         Ok(())
     }

@@ -61,7 +61,7 @@ natives! { NATIVES;
 
     fn getFlags(t, names: Ref, results: Handle) -> i32 {
         let is_wanted = |info: &&FlagInfo| {
-            let names_it = |names: Handle, index| names.object().element(index).is_some_and(|it| it.to_text() == info.name);
+            let names_it = |all: Handle, at| all.object().element(at).is_some_and(|it| it.to_text() == info.name);
             names.is_none_or(|names| (0..names.length()).any(|index| names_it(names, index)))
         };
         let wanted: Vec<_> = visible().filter(is_wanted).take(results.length()).collect();

@@ -164,7 +164,8 @@ natives! { NATIVES;
 
     /// The bean asks only for all threads at once.
     fn resetContentionTimes0(_t) -> () {
-        vm().threads.all().iter().flat_map(|it| [&it.waits.blocked, &it.waits.waited]).for_each(WaitCounter::reset_time);
+        let threads = vm().threads.all();
+        threads.iter().flat_map(|it| [&it.waits.blocked, &it.waits.waited]).for_each(WaitCounter::reset_time);
         Ok(())
     }
 
