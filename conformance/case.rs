@@ -1,6 +1,7 @@
 //! A case is a whole program: class files, and the `java` arguments that run them.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,14 @@ pub struct Class {
 }
 
 impl Case {
+    /// A hash of its classes and arguments.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.classes.iter().for_each(|class| class.bytes.hash(&mut hasher));
+        self.arguments.hash(&mut hasher);
+        hasher.finish()
+    }
+
     /// The arguments, after any flags, that run the case from a folder that it was written to.
     pub fn java_arguments(&self) -> Vec<&str> {
         ["-cp", CLASSES, &self.main].into_iter().chain(self.arguments.iter().map(String::as_str)).collect()
@@ -69,4 +78,9 @@ impl Class {
         }
         Ok(classes)
     }
+}
+
+/// The top-level class that a class is nested in.
+pub(crate) fn outer(name: &str) -> &str {
+    name.split_once('$').map_or(name, |(outer, _)| outer)
 }

@@ -64,11 +64,12 @@ impl Finding {
             write(&format!("{role}.stdout"), &outcome.stdout)?;
             write(&format!("{role}.stderr"), &outcome.stderr)?;
         }
-        if let Some(class) = self.case.classes.first() {
+        for (index, class) in self.case.classes.iter().enumerate() {
             // A valid class reads better without its pool and frames; in a damaged one they may be the point.
             let damaged = self.case.comparison == Comparison::Verdict;
             let list = if damaged { disassemble } else { disassemble_minimal };
-            write("listing.txt", list(&class.bytes).as_bytes())?;
+            let name = if index == 0 { "listing.txt".to_owned() } else { format!("listing.{}.txt", class.name) };
+            write(&name, list(&class.bytes).as_bytes())?;
         }
         write("README.txt", self.readme(outcomes).as_bytes())?;
         write(MANIFEST, (serde_json::to_string_pretty(self).at(&draft)? + "\n").as_bytes())?;

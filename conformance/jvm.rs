@@ -78,6 +78,10 @@ impl Jvm {
         words.any(|word| MODE_FLAGS.iter().any(|flag| word.starts_with(flag)))
     }
 
+    pub(crate) fn interprets(&self) -> bool {
+        self.arguments.iter().any(|word| word == "-Xint")
+    }
+
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);

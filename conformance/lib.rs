@@ -15,8 +15,10 @@ pub mod finding;
 pub mod generators;
 pub mod javac;
 mod jvm;
+pub mod memory;
 pub mod oracle;
 mod outcome;
+mod pages;
 mod process;
 mod support;
 

@@ -5,7 +5,8 @@
 //! - a case is not compared for any of the reasons in [`Excuse`];
 //! - the wording of format and verification errors is each JVM's own ([`Comparison::Verdict`]);
 //! - generated programs never print a NaN's bits or an identity hash, which the specification
-//!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages).
+//!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages);
+//! - memory figures have the tolerances in `memory/rows.rs`.
 
 use std::fmt::{self, Write};
 use std::time::Duration;
@@ -44,6 +45,8 @@ pub enum Difference {
     Status,
     Stdout,
     Stderr,
+    /// The outputs agree, and a memory figure does not.
+    Memory,
 }
 
 /// Why a case says nothing about the subject.
@@ -58,6 +61,8 @@ pub enum Excuse {
     ResourceLimit,
     /// The JVMs differed while they stayed running, but agreed in fresh processes.
     Unconfirmed,
+    /// The reference halted or failed before its memory could be read.
+    NoFigures,
 }
 
 pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
@@ -150,6 +155,7 @@ impl fmt::Display for Difference {
             Difference::Status => "the exit status differs",
             Difference::Stdout => "standard output differs",
             Difference::Stderr => "standard error differs",
+            Difference::Memory => "the memory figures differ",
         })
     }
 }
@@ -161,6 +167,7 @@ impl fmt::Display for Excuse {
             Excuse::ReferenceCrashed => "the reference crashed",
             Excuse::ResourceLimit => "the reference ran out of stack or heap",
             Excuse::Unconfirmed => "the difference did not recur in fresh processes",
+            Excuse::NoFigures => "the reference gave no memory figures",
         })
     }
 }

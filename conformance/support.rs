@@ -4,16 +4,20 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::case::CLASSES;
+use crate::case::{CLASSES, outer};
 use crate::error::At;
 use crate::javac::{Source, compile};
 use crate::{Case, Class, Result};
 
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 4] = [
+const SOURCES: [Source; 8] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
+    ("Graph.java", include_str!("java/cupping/driver/Graph.java")),
+    ("Meter.java", include_str!("java/cupping/driver/Meter.java")),
+    ("Observer.java", include_str!("java/cupping/driver/Observer.java")),
+    ("Workload.java", include_str!("java/cupping/driver/Workload.java")),
     ("Probe.java", include_str!("java/cupping/driver/Probe.java")),
     TRACE,
 ];
@@ -39,7 +43,7 @@ impl Support {
 
     /// Writes all that a case needs, so that [`Case::java_arguments`] run it from `folder`.
     pub fn write(&self, case: &Case, folder: &Path) -> Result<()> {
-        let used = self.classes.iter().filter(|class| case.support.contains(&class.name.as_str()));
+        let used = self.classes.iter().filter(|class| case.support.contains(&outer(&class.name)));
         used.chain(&case.classes).try_for_each(|class| class.write_under(&folder.join(CLASSES)))
     }
 }

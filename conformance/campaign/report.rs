@@ -1,7 +1,6 @@
 //! What a campaign covered and found.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -82,9 +81,7 @@ impl Report {
             Verdict::Differ(_) => &mut self.differed,
             Verdict::NotCompared(excuse) => self.not_compared.entry(excuse).or_default(),
         } += 1;
-        let mut hasher = DefaultHasher::new();
-        case.classes.iter().for_each(|class| class.bytes.hash(&mut hasher));
-        self.checksum = self.checksum.wrapping_add(hasher.finish());
+        self.checksum = self.checksum.wrapping_add(case.fingerprint());
         self.output_lines += reference.stdout.iter().filter(|&&byte| byte == b'\n').count() as u64;
         case.features.iter().for_each(|feature| *self.features.entry(feature).or_default() += 1);
         results.into_iter().for_each(|result| *self.results.entry(result).or_default() += 1);

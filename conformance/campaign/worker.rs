@@ -41,8 +41,8 @@ pub struct Shared<'a> {
 #[derive(Default)]
 pub struct Investigations {
     confirmed: usize,
-    /// The shrunk classes that were saved. Cases that shrink alike have one cause.
-    saved: HashSet<Vec<u8>>,
+    /// The shrunk cases that were saved. Cases that shrink alike have one cause.
+    saved: HashSet<u64>,
 }
 
 pub struct Worker<'a> {
@@ -153,7 +153,7 @@ impl Worker<'_> {
         let shrunk = shrink(tree, first_seen, &mut self.engines, may_go_on)?;
         let reconfirmed = if shrunk == original { None } else { self.confirm(&shrunk)? };
         let (case, (difference, outcomes)) = reconfirmed.map_or((original, confirmed), |found| (shrunk, found));
-        if !shared.investigations().saved.insert(case.classes[0].bytes.clone()) {
+        if !shared.investigations().saved.insert(case.fingerprint()) {
             return Ok(verdict);
         }
         let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };

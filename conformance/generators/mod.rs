@@ -5,6 +5,7 @@ pub mod code;
 mod dice;
 pub mod jit;
 pub mod loader;
+pub mod memory;
 mod reduce;
 
 use std::fmt;
@@ -13,7 +14,7 @@ use std::str::FromStr;
 use proptest::strategy::BoxedStrategy;
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Outcome, Pair, Result};
+use crate::{Case, Class, Outcome, Pair, Result};
 
 /// The newest class file version that generators know.
 pub const NEWEST_CLASS_VERSION: u16 = 61;
@@ -40,6 +41,19 @@ pub trait Generator: Send + Sync {
     fn fork(&self) -> Box<dyn Generator>;
 }
 
+impl Class {
+    /// The class of a generator's assembly text.
+    fn assembled(name: &str, text: &str) -> Class {
+        let bytes = cupping_javap::assemble(text, &mut code::KnownClasses);
+        Class { name: name.to_owned(), bytes: bytes.unwrap_or_else(|error| panic!("{error}, in:\n{text}")) }
+    }
+}
+
+/// How a valid program ended, as an entry for the table of results.
+fn ending(reference: &Outcome) -> &'static str {
+    if reference.succeeded() { "ran to the end" } else { "refused by the reference" }
+}
+
 /// A case's [`flags`](Case::flags) and [`modes`](Case::modes).
 #[derive(Clone, Debug, Default)]
 pub struct Setting {
@@ -52,16 +66,18 @@ pub struct Setting {
 pub enum Kind {
     Code,
     Loader,
+    Memory,
     Jit,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Code, Kind::Loader, Kind::Jit];
+    pub const ALL: [Kind; 4] = [Kind::Code, Kind::Loader, Kind::Memory, Kind::Jit];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Code => "code",
             Kind::Loader => "loader",
+            Kind::Memory => "memory",
             Kind::Jit => "jit",
         }
     }
@@ -72,6 +88,7 @@ impl Kind {
         Ok(match self {
             Kind::Code => Box::new(code::CodeGenerator { class_version }),
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
+            Kind::Memory => Box::new(memory::MemoryGenerator),
             Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),
         })
     }

@@ -33,6 +33,15 @@ impl Editor {
         }
     }
 
+    /// Offers to drop each item, unless it is the only one.
+    pub fn thin_to_one<T>(&mut self, items: &mut Vec<T>) {
+        for index in 0..items.len() {
+            if items.len() > 1 && self.accepts() {
+                items.remove(index);
+            }
+        }
+    }
+
     /// Offers to drop all the items, then each half, and so on down to each one.
     pub fn thin<T>(&mut self, items: &mut Vec<T>) {
         let length = items.len();

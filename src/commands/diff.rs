@@ -1,12 +1,14 @@
 //! `cupping diff`: one program on two JVMs.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cupping_conformance::Invocation;
+use anyhow::Context;
+use cupping_conformance::memory::{MemoryDiff, Row};
 use cupping_conformance::oracle::{Comparison, Verdict, explain, judge};
+use cupping_conformance::{End, Invocation, Jvm, Outcome, Pair, quoted};
 use serde_json::json;
 
 use super::jvms::{JSON_FORMAT, JvmOptions, duration};
@@ -16,6 +18,12 @@ use super::jvms::{JSON_FORMAT, JvmOptions, duration};
 pub struct Diff {
     #[command(flatten)]
     jvms: JvmOptions,
+    /// Also compare the JVMs' memory figures
+    #[arg(long)]
+    memory: bool,
+    /// Write a page that draws both JVMs' memory pools over the run
+    #[arg(long, value_name = "FILE", requires = "memory")]
+    html: Option<PathBuf>,
     /// A file for both programs to read as standard input, which is otherwise empty
     #[arg(long, value_name = "FILE")]
     stdin: Option<PathBuf>,
@@ -34,32 +42,85 @@ impl Diff {
     pub fn run(self) -> anyhow::Result<bool> {
         let jvms = self.jvms.resolve()?;
         let invocation = Invocation { stdin: self.stdin, timeout: self.timeout, ..Invocation::new(self.arguments) };
-        // One after the other, as the program may use files or ports.
-        let outcomes = jvms.try_map(|jvm| jvm.run(&invocation))?;
-        let verdict = judge(&outcomes, Comparison::Everything);
-        let (out, both) = (&mut std::io::stdout().lock(), &outcomes.reference);
-        if self.json {
-            let commands = jvms.map(ToString::to_string);
-            let document =
-                json!({"format": JSON_FORMAT, "result": verdict, "commands": commands, "outcomes": outcomes});
-            writeln!(out, "{document:#}")?;
-        } else if verdict == Verdict::Agree {
-            let (stdout, stderr) = (both.stdout.len(), both.stderr.len());
-            writeln!(out, "{verdict}: {}, {stdout} bytes of standard output, {stderr} of standard error", both.end)?;
-            if !both.succeeded() {
-                // Agreeing that a class is missing is seldom what the user meant to test.
-                writeln!(
-                    out,
-                    "{}",
-                    format!("both failed\n{}", both.stderr_text()).lines().take(3).collect::<Vec<_>>().join("\n  ")
-                )?;
-            }
+        let (verdict, end) = if self.memory {
+            compare_memory(&jvms, &invocation, self.json, self.html)?
         } else {
-            writeln!(out, "{}{verdict}", explain(&outcomes))?;
-        }
+            compare_output(&jvms, &invocation, self.json)?
+        };
         if let Verdict::NotCompared(excuse) = verdict {
-            anyhow::bail!("{excuse} ({})", both.end);
+            anyhow::bail!("{excuse} ({end})");
         }
         Ok(verdict == Verdict::Agree)
     }
+}
+
+/// Gives the verdict, and how the reference ended.
+fn compare_output(jvms: &Pair<Jvm>, invocation: &Invocation, json: bool) -> anyhow::Result<(Verdict, End)> {
+    // One after the other, as the program may use files or ports.
+    let outcomes = jvms.try_map(|jvm| jvm.run(invocation))?;
+    let verdict = judge(&outcomes, Comparison::Everything);
+    let out = &mut io::stdout().lock();
+    if json {
+        let commands = jvms.map(ToString::to_string);
+        let document = json!({"format": JSON_FORMAT, "result": verdict, "commands": commands, "outcomes": outcomes});
+        writeln!(out, "{document:#}")?;
+    } else {
+        conclude(out, verdict, &outcomes)?;
+    }
+    Ok((verdict, outcomes.reference.end))
+}
+
+fn compare_memory(
+    jvms: &Pair<Jvm>,
+    invocation: &Invocation,
+    json: bool,
+    html: Option<PathBuf>,
+) -> anyhow::Result<(Verdict, End)> {
+    let diff = MemoryDiff::run(jvms, invocation)?;
+    let out = &mut io::stdout().lock();
+    if json {
+        let mut document = serde_json::to_value(&diff)?;
+        document["format"] = JSON_FORMAT.into();
+        writeln!(out, "{document:#}")?;
+    } else {
+        tabulate(out, &diff.rows)?;
+        for (role, failure) in diff.failures.named() {
+            failure.iter().try_for_each(|failure| writeln!(out, "the {role} gave no figures: {failure}"))?;
+        }
+        conclude(out, diff.result, &diff.outcomes)?;
+    }
+    if let Some(path) = html {
+        let program = invocation.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ");
+        std::fs::write(&path, diff.to_html(&program)).with_context(|| path.display().to_string())?;
+    }
+    Ok((diff.result, diff.outcomes.reference.end))
+}
+
+fn tabulate(out: &mut impl Write, rows: &[Row]) -> io::Result<()> {
+    let width = rows.iter().map(|row| row.name.chars().count()).max().unwrap_or(0).clamp(28, 60);
+    for (index, group) in rows.chunk_by(|row, next| row.group == next.group).enumerate() {
+        if index == 0 {
+            writeln!(out, "  {:width$} {:>13} {:>13}", "", "reference", "subject")?;
+        }
+        writeln!(out, "{}", group[0].group)?;
+        for [name, reference, subject, rule, mark] in group.iter().map(Row::cells) {
+            writeln!(out, "{}", format!("  {name:width$} {reference:>13} {subject:>13}  {rule}  {mark}").trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+fn conclude(out: &mut impl Write, verdict: Verdict, outcomes: &Pair<Outcome>) -> io::Result<()> {
+    if verdict != Verdict::Agree {
+        return writeln!(out, "{}{verdict}", explain(outcomes));
+    }
+    let both = &outcomes.reference;
+    let (stdout, stderr) = (both.stdout.len(), both.stderr.len());
+    writeln!(out, "{verdict}: {}, {stdout} bytes of standard output, {stderr} of standard error", both.end)?;
+    if !both.succeeded() {
+        // Agreeing that a class is missing is seldom what the user meant to test.
+        writeln!(out, "both failed")?;
+        both.stderr_text().lines().take(2).try_for_each(|line| writeln!(out, "  {line}"))?;
+    }
+    Ok(())
 }

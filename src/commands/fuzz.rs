@@ -26,7 +26,7 @@ const EXCERPT_LINES: usize = 16;
 /// Run generated cases on two JVMs; confirm, shrink and save what differs
 #[derive(clap::Args)]
 pub struct Fuzz {
-    /// What to generate: code, loader or jit. May be repeated [default: all]
+    /// What to generate: code, loader, memory or jit. May be repeated [default: all]
     #[arg(long = "generator", value_name = "NAME", value_delimiter = ',')]
     generators: Vec<Kind>,
     /// The same seed gives the same cases [default: a new one]
@@ -150,6 +150,7 @@ fn summarise(out: &mut impl Write, report: &Report, campaign: &Campaign) -> io::
         Kind::Code => {
             writeln!(out, "  {features} opcodes, {values} values compared in a case; cases with each result:")?
         }
+        Kind::Memory => writeln!(out, "  {features} kinds of step; cases with each result:")?,
         Kind::Jit => writeln!(out, "  {features} opcodes and forms; cases with each result:")?,
         Kind::Loader => writeln!(out, "  {features} kinds of damage; cases with each verdict:")?,
     }

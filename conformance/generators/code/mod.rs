@@ -92,7 +92,7 @@ pub(super) fn caught(reference: &Outcome) -> Vec<String> {
     let text = reference.stdout_text();
     let classes = text.lines().filter_map(|line| line.strip_prefix("caught ")?.split(' ').next());
     let mut results: BTreeSet<&str> = classes.collect();
-    results.insert(if reference.succeeded() { "ran to the end" } else { "refused by the reference" });
+    results.insert(super::ending(reference));
     results.into_iter().map(str::to_owned).collect()
 }
 

@@ -201,11 +201,7 @@ impl Step {
 
 impl Reduce for Program {
     fn offer_edits(&mut self, editor: &mut Editor) {
-        for index in 0..self.methods.len() {
-            if self.methods.len() > 1 && editor.accepts() {
-                self.methods.remove(index);
-            }
-        }
+        editor.thin_to_one(&mut self.methods);
         for method in &mut self.methods {
             editor.thin(&mut method.subroutines);
             editor.thin(&mut method.steps);

@@ -9,13 +9,12 @@ mod writer;
 
 use std::sync::Arc;
 
-use cupping_javap::assemble;
 use proptest::prelude::*;
 
 use self::grammar::Node;
 use self::writer::Writer;
 use super::choice::{choice, nth};
-use super::code::{self, CLASS_NAME, KnownClasses};
+use super::code::{self, CLASS_NAME};
 use super::dice::Dice;
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, Setting};
@@ -102,10 +101,9 @@ impl Plan {
 
     fn to_case(&self, class_version: u16, world: &[Class]) -> Case {
         let Writer { text, features, .. } = Writer::write(&self.methods, self.rounds, class_version);
-        let bytes = assemble(&text, &mut KnownClasses).unwrap_or_else(|error| panic!("{error}, in:\n{text}"));
         Case {
             main: CLASS_NAME.to_owned(),
-            classes: [Class { name: CLASS_NAME.to_owned(), bytes }].into_iter().chain(world.to_vec()).collect(),
+            classes: [Class::assembled(CLASS_NAME, &text)].into_iter().chain(world.to_vec()).collect(),
             support: &["cupping.driver.Trace"],
             features: features.into_iter().collect(),
             ..Case::default()
@@ -115,11 +113,7 @@ impl Plan {
 
 impl Reduce for Plan {
     fn offer_edits(&mut self, editor: &mut Editor) {
-        for index in 0..self.methods.len() {
-            if self.methods.len() > 1 && editor.accepts() {
-                self.methods.remove(index);
-            }
-        }
+        editor.thin_to_one(&mut self.methods);
         self.methods.iter_mut().for_each(|statements| statements.offer_edits(editor));
     }
 }

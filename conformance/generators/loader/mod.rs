@@ -23,6 +23,7 @@ use super::choice::{Choice, choice};
 use super::dice::Dice;
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, code};
+use crate::case::outer;
 use crate::javac::{Source, compile};
 use crate::oracle::Comparison;
 use crate::{Case, Class, Outcome, Result};
@@ -158,11 +159,6 @@ impl Reduce for Plan {
             program.offer_edits(editor);
         }
     }
-}
-
-/// The top-level class that a class is nested in.
-fn outer(name: &str) -> &str {
-    name.split_once('$').map_or(name, |(outer, _)| outer)
 }
 
 /// Whether all jumps and handlers lead forward, as in the samples. Damage may have made a loop.

@@ -1,14 +1,17 @@
 //! `cupping diff`, `fuzz` and `replay`, with HotSpot as the subject: as it is, and made faulty by its own flags.
 
+mod memory;
+mod support;
+
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use cupping_conformance::{Invocation, Jvm, Outcome, javac, quoted};
+use cupping_conformance::{Invocation, Jvm, javac, quoted};
 use rstest::{fixture, rstest};
-use serde_json::Value;
 use tempfile::TempDir;
+
+use self::support::{cupping, expect, first_finding, fuzz, hotspot};
 
 const NO_NULL_MESSAGES: &str = "-XX:-ShowCodeDetailsInExceptionMessages";
 const ABORT_ON_DIVISION: &str = "-XX:+UnlockDiagnosticVMOptions -XX:AbortVMOnException=java.lang.ArithmeticException \
@@ -29,36 +32,6 @@ fn folder() -> TempDir {
     let folder = tempfile::Builder::new().prefix("with space 杯").tempdir().unwrap();
     javac::compile(&[("Program.java", PROGRAM)], &[]).unwrap()[0].write_under(folder.path()).unwrap();
     folder
-}
-
-fn hotspot(flags: &str) -> String {
-    format!("{} {flags}", Jvm::default_reference().unwrap())
-}
-
-/// Runs a command line of words, with a subject.
-fn cupping(folder: &Path, subject: &str, line: &str) -> Outcome {
-    let mut words: Vec<&str> = line.split(' ').collect();
-    words.splice(1..1, ["--subject", subject]);
-    let invocation = Invocation { folder: Some(folder.to_owned()), ..Invocation::new(words) };
-    Jvm::new(env!("CARGO_BIN_EXE_cupping")).run(&invocation).unwrap()
-}
-
-#[track_caller]
-fn expect(outcome: &Outcome, status: i32, text: &str) {
-    let transcript = outcome.transcript();
-    assert!(transcript.ends_with(&format!("(exit status {status})")) && transcript.contains(text), "{transcript}");
-}
-
-/// The report of a run of one generator.
-#[track_caller]
-fn fuzz(folder: &Path, subject: &str, options: &str, status: i32) -> Value {
-    let outcome = cupping(folder, subject, &format!("fuzz --json --seed 1 {options}"));
-    expect(&outcome, status, "");
-    serde_json::from_slice::<Value>(&outcome.stdout).unwrap()["reports"][0].take()
-}
-
-fn first_finding(folder: &Path, report: &Value) -> PathBuf {
-    folder.join(report["findings"][0]["folder"].as_str().unwrap())
 }
 
 #[rstest]
