@@ -20,6 +20,8 @@ const ALIGNMENT: usize = 64;
 
 pub struct CodeCache {
     range: Range<usize>,
+    /// The address of the `Code` that each aligned piece of the range belongs to, for walking frames without a lock.
+    owners: &'static [AtomicUsize],
     used: AtomicUsize,
     peak: AtomicUsize,
     contents: RwLock<Contents>,
@@ -83,10 +85,21 @@ impl Drop for Artifact {
 
 impl CodeCache {
     pub(crate) fn new(low_memory: &LowMemory, compilation: Option<&Compilation>) -> std::io::Result<CodeCache> {
-        let size = compilation.map_or(0, |compilation| compilation.cache_size.clamp(1 << 16, 1 << 28));
+        let size =
+            compilation.map_or(0, |compilation| compilation.cache_size.clamp(1 << 16, 1 << 28) / ALIGNMENT * ALIGNMENT);
         let start = if size == 0 { 0 } else { low_memory.take_executable(size)? };
         let contents = RwLock::new(Contents { free: [(start, size)].into(), ..Contents::default() });
-        Ok(CodeCache { range: start..start + size, used: AtomicUsize::new(0), peak: AtomicUsize::new(0), contents })
+        let table =
+            low_memory.take((size / ALIGNMENT * size_of::<usize>()).next_power_of_two().max(size_of::<usize>()));
+        // SAFETY: the block is zeroed, large enough, and never given back.
+        let owners = unsafe { std::slice::from_raw_parts(table as *const AtomicUsize, size / ALIGNMENT) };
+        Ok(CodeCache {
+            range: start..start + size,
+            owners,
+            used: AtomicUsize::new(0),
+            peak: AtomicUsize::new(0),
+            contents,
+        })
     }
 
     pub fn capacity(&self) -> usize {
@@ -102,11 +115,14 @@ impl CodeCache {
     }
 
     /// The code that a return address lies in, which stays while a frame of it does.
+    #[inline]
     pub(crate) fn site_at(&self, return_address: usize) -> Option<(&'static Code, &'static CallSite)> {
         if !self.range.contains(&return_address) {
             return None;
         }
-        let code = while_loaded(&**self.contents.read().code.range(..return_address).next_back()?.1);
+        let owner = self.owners[(return_address - self.range.start) / ALIGNMENT].load(Ordering::Acquire);
+        // SAFETY: `install` recorded the code before it could run, and code with a frame is not freed.
+        let code = unsafe { &*(owner as *const Code) };
         let sites = &code.artifact.call_sites;
         let found =
             sites.binary_search_by_key(&((return_address - code.range.start) as u32), |site| site.return_offset);
@@ -138,7 +154,9 @@ impl CodeCache {
         let (method, key) = (task.method, task.key());
         let code =
             Code { number, method, key, range: start..start + size, artifact, is_discarded: AtomicBool::new(false) };
-        contents.code.insert(start, Box::new(code));
+        let code = std::ptr::from_ref::<Code>(contents.code.entry(start).or_insert(Box::new(code))) as usize;
+        let pieces = &self.owners[(start - self.range.start) / ALIGNMENT..][..size / ALIGNMENT];
+        pieces.iter().for_each(|owner| owner.store(code, Ordering::Release));
         contents.in_use.insert(key, start);
         if task.loop_entry.is_none() {
             let (arguments, result) = method.compiled_signature();

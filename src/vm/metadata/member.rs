@@ -68,6 +68,7 @@ pub struct Method {
     /// The position in `Class::methods`.
     pub index: u16,
     pub(crate) marks: AtomicU8,
+    pub(crate) result_type: u8,
     pub name: &'static [u8],
     pub descriptor: &'static [u8],
     pub attributes: Attributes<'static>,
@@ -100,9 +101,14 @@ const MARKS: [(Mark, &[u8]); 6] = [
 ];
 const MARKS_KNOWN: u8 = 0x80;
 
+fn annotations(pool: &ConstantPool, attributes: Attributes) -> Option<Annotations> {
+    Annotations::decode(attributes.find(pool, "RuntimeVisibleAnnotations")?).ok()
+}
+
 pub(crate) fn find_annotation(pool: &ConstantPool, attributes: Attributes, descriptor: &[u8]) -> Option<Annotation> {
-    let annotations = Annotations::decode(attributes.find(pool, "RuntimeVisibleAnnotations")?).ok()?;
-    annotations.into_iter().find(|annotation| pool.utf8(annotation.type_index).is_ok_and(|name| name == descriptor))
+    annotations(pool, attributes)?
+        .into_iter()
+        .find(|annotation| pool.utf8(annotation.type_index).is_ok_and(|name| name == descriptor))
 }
 
 macro_rules! member_accessors {
@@ -156,7 +162,8 @@ impl Field {
 
 impl Method {
     pub(crate) fn new(class: Low<Class>, access_flags: u16, name: &'static [u8], descriptor: &'static [u8]) -> Method {
-        let parameters = MethodDescriptor::parse(descriptor).map_or(0, |parsed| parsed.parameters().count());
+        let signature = MethodDescriptor::parse(descriptor).ok();
+        let parameters = signature.as_ref().map_or(0, |parsed| parsed.parameters().count());
         Method {
             entry: AtomicU32::new(crate::vm().handlers.prepare),
             full_entry: AtomicU32::new(0),
@@ -174,6 +181,7 @@ impl Method {
             access_flags,
             index: 0,
             marks: AtomicU8::new(0),
+            result_type: signature.and_then(|parsed| parsed.result()).map_or(b'V', |result| result.as_bytes()[0]),
             name,
             descriptor,
             attributes: Attributes::default(),
@@ -213,7 +221,7 @@ impl Method {
 
     /// The first descriptor character of the result, `V` for none.
     pub fn result_type(&self) -> u8 {
-        self.signature().result().map_or(b'V', |result| result.as_bytes()[0])
+        self.result_type
     }
 
     pub fn code(&self) -> Option<Code<'static>> {
@@ -228,19 +236,23 @@ impl Method {
         exact.or_else(|| lines.iter().max_by_key(|line| line.start_pc)).map(|line| line.line)
     }
 
+    #[inline]
     pub fn has_mark(&self, mark: Mark) -> bool {
-        let mut marks = self.marks.load(Ordering::Relaxed);
-        if marks == 0 {
-            let class = self.class();
-            let annotated = |name| find_annotation(&class.pool(), self.attributes, name).is_some();
-            let found = MARKS.iter().filter(|(_, name)| class.loader.is_privileged() && annotated(name));
-            marks = found.fold(MARKS_KNOWN, |marks, &(mark, _)| marks | mark as u8);
-            if class.is_hidden {
-                marks |= Mark::Hidden as u8;
-            }
-            self.marks.store(marks, Ordering::Relaxed);
-        }
-        marks & mark as u8 != 0
+        let marks = self.marks.load(Ordering::Relaxed);
+        (if marks == 0 { self.find_marks() } else { marks }) & mark as u8 != 0
+    }
+
+    #[cold]
+    fn find_marks(&self) -> u8 {
+        let class = self.class();
+        let annotations = annotations(&class.pool(), self.attributes).filter(|_| class.loader.is_privileged());
+        let names: Vec<_> =
+            annotations.into_iter().flatten().filter_map(|it| class.pool().utf8(it.type_index).ok()).collect();
+        let found = MARKS.iter().filter(|(_, name)| names.contains(name)).map(|&(mark, _)| mark);
+        let marks =
+            found.chain(class.is_hidden.then_some(Mark::Hidden)).fold(MARKS_KNOWN, |marks, mark| marks | mark as u8);
+        self.marks.store(marks, Ordering::Relaxed);
+        marks
     }
 }
 

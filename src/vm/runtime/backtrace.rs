@@ -55,22 +55,27 @@ pub(crate) fn fill_reserved(t: &Thread, throwable: Object) {
     }
 }
 
-fn capture(t: &Thread, throwable: Object) -> SmallVec<[TraceEntry; 64]> {
-    let is_making = |name: &'static [u8]| {
-        move |frame: &Frame| frame.method.name == name && throwable.class().is_subtype_of(frame.method.class())
-    };
-    let frames = t.frames().skip_while(is_making(b"fillInStackTrace")).skip_while(is_making(b"<init>"));
-    let mut entries = SmallVec::new();
-    let mut under_hidden_frame = false;
-    for frame in frames {
-        if entries.len() == vm().settings.max_trace_depth {
-            break;
+/// Each frame's method and position. An interpreted one keeps its instruction, whose bytecode is looked up later.
+fn capture(t: &Thread, throwable: Object) -> SmallVec<[(&'static Method, u64); 64]> {
+    let is_making =
+        |frame: &Frame, name: &[u8]| frame.method.name == name && throwable.class().is_subtype_of(frame.method.class());
+    let (mut frames, limit) = (t.frames(), vm().settings.max_trace_depth);
+    let mut next = frames.find(|frame| !is_making(frame, b"fillInStackTrace"));
+    while next.is_some_and(|frame| is_making(&frame, b"<init>")) {
+        next = frames.next();
+    }
+    let (mut entries, mut flags) = (SmallVec::new(), 0);
+    while let Some(frame) = next.filter(|_| entries.len() < limit) {
+        if !frame.method.has_mark(Mark::Hidden) {
+            let position = match frame.ip() {
+                0 => frame.bci().map_or(0, |bci| u64::from(bci) | HAS_BCI),
+                ip => (ip as u64) << 32,
+            };
+            entries.push((frame.method, position | std::mem::take(&mut flags)));
+        } else if entries.is_empty() {
+            flags = UNDER_HIDDEN_FRAME;
         }
-        let hidden = frame.method.has_mark(Mark::Hidden);
-        if !hidden {
-            entries.push(TraceEntry { method: frame.method, bci: frame.bci(), under_hidden_frame });
-        }
-        under_hidden_frame = hidden && entries.is_empty();
+        next = frames.next();
     }
     entries
 }
@@ -90,17 +95,14 @@ fn chunks(first: Option<Object>) -> impl Iterator<Item = (Object, &'static mut [
     chunks.filter_map(|chunk| Some((chunk, chunk.element(DATA)?.elements())))
 }
 
-fn store(throwable: Object, first: Object, entries: &[TraceEntry]) {
+fn store(throwable: Object, first: Object, entries: &[(&'static Method, u64)]) {
     let mut depth = 0;
     for ((chunk, data), entries) in chunks(Some(first)).zip(entries.chunks(CHUNK_FRAMES)) {
-        for (index, entry) in entries.iter().enumerate() {
-            let class = entry.method.class();
-            if !class.holder.is_permanent {
-                chunk.set_element(index, class.mirror.get());
+        for (index, (pair, &(method, position))) in data.chunks_exact_mut(2).zip(entries).enumerate() {
+            if method.class().shape.group != 0 {
+                chunk.set_element(index, method.class().mirror.get());
             }
-            let hidden = if entry.under_hidden_frame { UNDER_HIDDEN_FRAME } else { 0 };
-            data[2 * index] = Low::new(entry.method).address().into();
-            data[2 * index + 1] = entry.bci.map_or(0, |bci| u64::from(bci) | HAS_BCI) | hidden;
+            pair.copy_from_slice(&[Low::new(method).address().into(), position]);
         }
         depth += entries.len();
     }
@@ -113,8 +115,11 @@ pub fn entries(throwable: Object) -> Vec<TraceEntry> {
     let pairs = chunks(throwable.get_ref(&known::THROWABLE_BACKTRACE)).flat_map(|(_, data)| data.chunks(2));
     let entry = |pair: &[u64]| {
         // SAFETY: `store` wrote a method's address here, or the word is still zero.
-        let method = unsafe { Low::from_address(pair[0] as u32) }?.get();
-        let bci = (pair[1] & HAS_BCI != 0).then_some(pair[1] as u16);
+        let method: &Method = unsafe { Low::from_address(pair[0] as u32) }?.get();
+        let bci = match (pair[1] >> 32) as usize {
+            0 => (pair[1] & HAS_BCI != 0).then_some(pair[1] as u16),
+            ip => method.translation.get().map(|translation| translation.site_at(ip).bci),
+        };
         Some(TraceEntry { method, bci, under_hidden_frame: pair[1] & UNDER_HIDDEN_FRAME != 0 })
     };
     pairs.map_while(entry).collect()

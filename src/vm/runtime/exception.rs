@@ -29,17 +29,17 @@ impl Thread {
     }
 
     pub fn throw_caused(&self, class: &KnownClass, message: impl Display, cause: Option<Handle>) -> Thrown {
-        self.throw_new(class.name, Some(&message.to_string()), cause)
+        self.throw_new(class.name, class.if_loaded(), Some(&message.to_string()), cause)
     }
 
     /// Throws an exception without a message.
     pub fn throw_bare(&self, class: &KnownClass) -> Thrown {
-        self.throw_new(class.name, None, None)
+        self.throw_new(class.name, class.if_loaded(), None, None)
     }
 
     /// Throws the boot loader's class of that internal name.
     pub fn throw_named(&self, class: &str, message: &str) -> Thrown {
-        self.throw_new(class, Some(message), None)
+        self.throw_new(class, None, Some(message), None)
     }
 
     pub fn throw_null_pointer(&self) -> Thrown {
@@ -47,14 +47,20 @@ impl Thread {
     }
 
     #[cold]
-    fn throw_new(&self, class: &str, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+    fn throw_new(
+        &self,
+        class: &str,
+        loaded: Option<&'static Class>,
+        message: Option<&str>,
+        cause: Option<Handle>,
+    ) -> Thrown {
         if self.java_thread().is_none() && vm().threads.total_started() == 1 {
             crate::fatal(format_args!("{class} during start-up: {}", message.unwrap_or_default()));
         }
         self.pending_exception.set(None);
         self.scope(|| {
             self.throw_result((|| {
-                let class = vm().boot_loader().load(self, class.as_bytes())?;
+                let class = loaded.map_or_else(|| vm().boot_loader().load(self, class.as_bytes()), Ok)?;
                 self.new_exception(class, message.map(|message| self.new_string(message)).transpose()?, cause)
             })())
         })

@@ -71,6 +71,7 @@ fn slot(base: usize, offset: isize) -> &'static Slot {
 
 impl Activation {
     /// The first Java frame from `base` on, which is not itself a compiled one.
+    #[inline]
     fn at(mut base: usize) -> Option<Activation> {
         while base != 0 {
             match word(base, METHOD_SLOT) {
@@ -89,11 +90,13 @@ impl Activation {
         None
     }
 
+    #[inline]
     fn compiled_caller(callee: usize) -> Option<Activation> {
         let (code, site) = vm().code_cache.site_at(word(callee, RETURN_ADDRESS))?;
         Some(Activation::Compiled { base: word(callee, 0), code, site })
     }
 
+    #[inline]
     fn caller(&self) -> Option<Activation> {
         match *self {
             Activation::Interpreted(frame) => Activation::at(word(frame.base, 0)),
@@ -105,20 +108,6 @@ impl Activation {
 
     pub(crate) fn interpreted(self) -> Option<Frame> {
         if let Activation::Interpreted(frame) = self { Some(frame) } else { None }
-    }
-
-    /// The calls that it stands for, innermost first.
-    fn frames(self) -> impl Iterator<Item = Frame> {
-        let (base, scopes, innermost): (_, &[Scope], _) = match self {
-            Activation::Interpreted(_) => (0, &[], None),
-            Activation::Compiled { base, code, site } => {
-                // Code entered in a loop goes on as the interpreted frame that it took over.
-                (if code.is_loop_entry() { word(base, 0) } else { base }, code.scopes(), site.scope)
-            }
-        };
-        let scopes = std::iter::successors(innermost.map(|it| &scopes[it]), |scope| scope.caller.map(|it| &scopes[it]));
-        let inlined = scopes.map(move |scope| Frame { method: scope.method, base, compiled_bci: Some(scope.bci) });
-        self.interpreted().into_iter().chain(inlined)
     }
 
     pub(crate) fn for_each_root(self, mut visit: impl FnMut(&Slot)) {
@@ -173,12 +162,50 @@ impl Frame {
     }
 }
 
+/// The calls that activations stand for, innermost first.
+struct Frames {
+    activation: Option<Activation>,
+    /// What is left of a compiled one.
+    scope: Option<usize>,
+}
+
+impl From<Option<Activation>> for Frames {
+    #[inline]
+    fn from(activation: Option<Activation>) -> Frames {
+        Frames {
+            activation,
+            scope: if let Some(Activation::Compiled { site, .. }) = activation { site.scope } else { None },
+        }
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Frame;
+
+    #[inline]
+    fn next(&mut self) -> Option<Frame> {
+        loop {
+            let activation = self.activation?;
+            if let (Activation::Compiled { base, code, .. }, Some(scope)) = (activation, self.scope) {
+                let Scope { method, bci, caller } = code.scopes()[scope];
+                self.scope = caller;
+                // Code entered in a loop goes on as the interpreted frame that it took over.
+                let base = if code.is_loop_entry() { word(base, 0) } else { base };
+                return Some(Frame { method, base, compiled_bci: Some(bci) });
+            }
+            *self = Frames::from(activation.caller());
+            // A method that is still being prepared has not begun.
+            if let Some(frame) = activation.interpreted().filter(|frame| frame.ip() != 0 || frame.method.is_native()) {
+                return Some(frame);
+            }
+        }
+    }
+}
+
 impl Thread {
     /// The frames of the calling thread or of a stopped one, newest first.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        // A method that is still being prepared has not begun.
-        let has_begun = |frame: &Frame| frame.compiled_bci.is_some() || frame.ip() != 0 || frame.method.is_native();
-        self.activations().flat_map(Activation::frames).filter(has_begun)
+        Frames::from(Activation::at(self.last_frame.get()))
     }
 
     pub(crate) fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
@@ -188,6 +215,7 @@ impl Thread {
     /// The frame that has called the runtime.
     pub(crate) fn top_frame(&self) -> Frame {
         let activation = Activation::at(self.last_frame.get());
-        activation.and_then(|activation| activation.frames().next()).expect("the runtime was called from a frame")
+        let frame = activation.and_then(Activation::interpreted).or_else(|| Frames::from(activation).next());
+        frame.expect("the runtime was called from a frame")
     }
 }

@@ -149,9 +149,9 @@ impl Thread {
     }
 
     pub(crate) fn lock_in_frame(&self, handle: Handle, frame: usize) {
-        let object = handle.object();
         let mut spins = 0;
         loop {
+            let object = handle.object();
             let word = object.lock_word().load(Acquire);
             let locked = match word & (OWNER_MASK | INFLATED) {
                 0 => word | self.lock_id,
@@ -161,7 +161,16 @@ impl Thread {
                     std::hint::spin_loop();
                     continue;
                 }
-                _ => break object.inflate().enter(self),
+                _ => {
+                    let monitor = object.inflate();
+                    monitor.enter(self);
+                    // The last owner may have given the monitor up meanwhile.
+                    if handle.object().monitor().is_some_and(|current| std::ptr::eq(current, monitor)) {
+                        break;
+                    }
+                    monitor.exit();
+                    continue;
+                }
             };
             if object.lock_word().compare_exchange(word, locked, AcqRel, Acquire).is_ok() {
                 break;

@@ -16,6 +16,8 @@ use super::thread_state::Status;
 use crate::{Low, Object, Slot, Thread, vm};
 
 const SPINS_BEFORE_BLOCKING: u32 = 100;
+/// A monitor is reused only after a collection, so this also limits how fast they can be used up.
+const CALM_EXITS: u32 = 4096;
 
 /// The alignment leaves the low bits of a lock word free beside a monitor's address.
 #[repr(align(64))]
@@ -25,6 +27,8 @@ pub(crate) struct Monitor {
     recursions: AtomicU32,
     /// Threads that are entering or waiting.
     users: AtomicU32,
+    /// Exits in a row with no other user.
+    calm_exits: AtomicU32,
     object: Slot,
     waiters: Mutex<VecDeque<&'static Thread>>,
 }
@@ -54,7 +58,7 @@ impl Monitor {
 
     pub(super) fn enter(&self, t: &Thread) {
         if self.owner() == t.lock_id {
-            self.recursions.fetch_add(1, Relaxed);
+            self.recursions.store(self.recursions.load(Relaxed) + 1, Relaxed);
             return;
         }
         let try_lock = |_| {
@@ -80,8 +84,21 @@ impl Monitor {
 
     pub(super) fn exit(&self) {
         match self.recursions.load(Relaxed) {
-            0 => self.release(),
+            0 => {
+                self.deflate_if_calm();
+                self.release();
+            }
             count => self.recursions.store(count - 1, Relaxed),
+        }
+    }
+
+    /// The owner gives the object its thin lock back once contention has passed. Whoever enters after that tries again.
+    fn deflate_if_calm(&self) {
+        let calm = if self.users.load(SeqCst) == 0 { self.calm_exits.load(Relaxed) + 1 } else { 0 };
+        self.calm_exits.store(calm % CALM_EXITS, Relaxed);
+        if let Some(object) = self.object.get().filter(|_| calm == CALM_EXITS) {
+            self.object.set(None);
+            object.lock_word().fetch_and(HEAP_BITS, SeqCst);
         }
     }
 
@@ -138,10 +155,10 @@ impl Monitors {
         let mut pool = self.0.lock();
         let monitor = pool.free.pop().unwrap_or_else(|| {
             let place = vm().low_memory.take(size_of::<Monitor>().next_power_of_two()) as *mut Monitor;
-            let (owner, recursions, users, object, waiters) = Default::default();
+            let (owner, recursions, users, calm_exits, object, waiters) = Default::default();
             // SAFETY: the block is fresh, large enough and aligned to its size.
             unsafe {
-                place.write(Monitor { mutex: RawMutex::INIT, owner, recursions, users, object, waiters });
+                place.write(Monitor { mutex: RawMutex::INIT, owner, recursions, users, calm_exits, object, waiters });
                 &*place
             }
         });
