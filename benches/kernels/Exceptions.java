@@ -22,7 +22,7 @@ public class Exceptions {
             try {
                 checksum += validate(i, i % 5);
             } catch (IllegalArgumentException | ArithmeticException e) {
-                checksum += e.getMessage().length();
+                checksum += e instanceof ArithmeticException ? 9 : e.getMessage().length();
             }
         }
         System.out.println(checksum + cleanups);
