@@ -73,9 +73,36 @@ fn position(found: Option<usize>, start: usize) -> i32 {
     found.map_or(-1, |index| (start + index) as i32)
 }
 
+/// The first index at which they differ, within the shorter.
+fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
+    let same = 16
+        * left
+            .as_chunks::<16>()
+            .0
+            .iter()
+            .zip(right.as_chunks::<16>().0)
+            .take_while(|(left, right)| left == right)
+            .count();
+    left[same..].iter().zip(&right[same..]).position(|(left, right)| left != right).map(|index| same + index)
+}
+
 fn compare(left: &[u8], right: &[u8]) -> i32 {
-    let difference = left.iter().zip(right).find(|(left, right)| left != right);
-    difference.map_or(left.len() as i32 - right.len() as i32, |(&left, &right)| i32::from(left) - i32::from(right))
+    mismatch(left, right)
+        .map_or(left.len() as i32 - right.len() as i32, |at| i32::from(left[at]) - i32::from(right[at]))
+}
+
+/// `String.hashCode`'s polynomial, eight terms at a time so that the products do not wait for each other.
+fn hash(text: &[u8]) -> i32 {
+    let step = |hash: i32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    let (blocks, rest) = text.as_chunks::<8>();
+    let block_step =
+        |hash: i32, block: &[u8; 8]| hash.wrapping_mul(31i32.wrapping_pow(8)).wrapping_add(block.iter().fold(0, step));
+    rest.iter().fold(blocks.iter().fold(0, block_step), step)
+}
+
+fn fill<T: cupping_vm::Primitive>(array: Object, value: T) -> Option<()> {
+    array.elements().fill(value);
+    Some(())
 }
 
 fn widen(source: &[u8], target: &mut [u16]) -> Option<()> {
@@ -118,8 +145,7 @@ leaves! {
     "java/lang/StringLatin1" {
         "equals" "([B[B)Z" |_, left: Object, right: Object| Some(bytes(left) == bytes(right));
         "compareTo" "([B[B)I" |_, left: Object, right: Object| Some(compare(bytes(left), bytes(right)));
-        "hashCode" "([B)I" |_, text: Object|
-            Some(bytes(text).iter().fold(0i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into())));
+        "hashCode" "([B)I" |_, text: Object| Some(hash(bytes(text)));
         "indexOf" "([BII)I" |_, text: Object, character: i32, start: i32| {
             let start = usize::try_from(start).ok()?;
             Some(position(memchr::memchr(character.try_into().ok()?, bytes(text).get(start..)?), start))
@@ -139,6 +165,20 @@ leaves! {
                 count
             })
         };
+    }
+    "java/util/Arrays" {
+        "fill" "([BB)V" |_, array: Object, value: i32| fill(array, value as u8);
+        "fill" "([ZZ)V" |_, array: Object, value: i32| fill(array, value as u8 & 1);
+        "fill" "([CC)V" |_, array: Object, value: i32| fill(array, value as u16);
+        "fill" "([II)V" |_, array: Object, value: i32| fill(array, value);
+        "fill" "([JJ)V" |_, array: Object, value: i64| fill(array, value);
+        "fill" "([DD)V" |_, array: Object, value: f64| fill(array, value);
+    }
+    "jdk/internal/util/ArraysSupport" {
+        "mismatch" "([B[BI)I" |_, left: Object, right: Object, length: i32|
+            Some(position(mismatch(range(left, 0, length)?, range(right, 0, length)?), 0));
+        "mismatch" "([BI[BII)I" |_, left: Object, from: i32, right: Object, to: i32, length: i32|
+            Some(position(mismatch(range(left, from, length)?, range(right, to, length)?), 0));
     }
     "java/lang/StringCoding" {
         "hasNegatives" "([BII)Z" |_, text: Object, start: i32, length: i32| Some(!range::<u8>(text, start, length)?.is_ascii());

@@ -75,6 +75,7 @@ pub fn create_vm() -> Result<&'static Thread, LaunchError> {
         max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
             .filter(|&depth| depth != 0)
             .unwrap_or(usize::MAX),
+        shows_hidden_frames: flags.show_hidden_frames,
         stress_interval: flags.gc_stress_interval,
         string_table_size: options.string_buckets,
         metaspace: metaspace_limits(options),

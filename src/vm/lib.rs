@@ -74,6 +74,7 @@ pub struct Settings {
     pub unload_classes: bool,
     /// The most frames that a stack trace holds.
     pub max_trace_depth: usize,
+    pub shows_hidden_frames: bool,
     /// Collect at every so many allocations once start-up is over; 0 is never.
     pub stress_interval: u64,
     pub string_table_size: usize,

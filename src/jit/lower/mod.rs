@@ -6,6 +6,7 @@ mod checks;
 mod exits;
 mod memory;
 mod references;
+mod switches;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{
@@ -15,7 +16,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cupping_vm::Handle;
 use cupping_vm::compiler::{Artifact, CallSite, Task, layout};
 use fixedbitset::FixedBitSet;
@@ -253,17 +254,7 @@ impl Lowering<'_> {
                 let [yes, no] = targets.map(|target| self.blocks[target]);
                 self.branch(test.check, &test.arguments, if test.holds { [yes, no] } else { [no, yes] });
             }
-            Terminator::Switch(value, keys, targets) => {
-                let mut switch = Switch::new();
-                // Cranelift's keys have no sign, so a run of them is kept together by starting from the lowest.
-                let lowest = keys.first().copied().unwrap_or(0);
-                for (key, &target) in keys.iter().zip(&targets[1..]).filter(|(_, target)| **target != targets[0]) {
-                    switch.set_entry((key.wrapping_sub(lowest) as u32).into(), self.blocks[target]);
-                }
-                let (value, lowest) = (self.value(*value), self.int(lowest));
-                let index = self.b.ins().isub(value, lowest);
-                switch.emit(&mut self.b, index, self.blocks[targets[0]]);
-            }
+            Terminator::Switch(value, keys, targets) => self.switch(*value, keys, targets),
             Terminator::Return(result) => {
                 let mut result = result.map(|result| (self.value(result), self.graph[result].ty));
                 if self.task.loop_entry.is_some() {

@@ -66,7 +66,7 @@ fn capture(t: &Thread, throwable: Object) -> SmallVec<[(&'static Method, u64); 6
     }
     let (mut entries, mut flags) = (SmallVec::new(), 0);
     while let Some(frame) = next.filter(|_| entries.len() < limit) {
-        if !frame.method.has_mark(Mark::Hidden) {
+        if !frame.method.has_mark(Mark::Hidden) || vm().settings.shows_hidden_frames {
             let position = match frame.ip() {
                 0 => frame.bci().map_or(0, |bci| u64::from(bci) | HAS_BCI),
                 ip => (ip as u64) << 32,
