@@ -43,6 +43,11 @@ pub struct Class {
 }
 
 impl Case {
+    /// The bytes in its classes.
+    pub fn size(&self) -> usize {
+        self.classes.iter().map(|class| class.bytes.len()).sum()
+    }
+
     /// A hash of its classes and arguments.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
@@ -58,6 +63,11 @@ impl Case {
 }
 
 impl Class {
+    /// Whether it is one of the harness's own.
+    pub(crate) fn is_support(&self) -> bool {
+        self.name.starts_with("cupping.driver.")
+    }
+
     /// Writes the class where a class path folder would have it.
     pub fn write_under(&self, root: &Path) -> Result<()> {
         let path = root.join(self.name.replace('.', "/") + ".class");

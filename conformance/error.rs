@@ -23,6 +23,10 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{} is not a finding: {reason}", path.display())]
     BadFinding { path: PathBuf, reason: String },
+    #[error("{}: {reason}", path.display())]
+    BadFile { path: PathBuf, reason: String },
+    #[error("the corpus has no usable class with a main method{0}")]
+    NoPrograms(String),
     #[error(transparent)]
     Io(#[from] io::Error),
 }

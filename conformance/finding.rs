@@ -21,8 +21,9 @@ const MANIFEST: &str = "finding.json";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     format: u32,
+    /// `None` for a program that a user brought.
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: Option<Origin>,
     pub difference: Difference,
     /// For the record only: replaying never runs a command that it read from a file.
     pub jvms: Pair<Description>,
@@ -45,7 +46,12 @@ pub struct Description {
 }
 
 impl Finding {
-    pub fn new(origin: Origin, case: Case, difference: Difference, engines: &Pair<FreshEngine>) -> Result<Finding> {
+    pub fn new(
+        origin: Option<Origin>,
+        case: Case,
+        difference: Difference,
+        engines: &Pair<FreshEngine>,
+    ) -> Result<Finding> {
         let jvms = engines.try_map(|engine| {
             let command = engine.jvm.clone().with(engine.flags(&case)).to_string();
             Ok(Description { command, version: engine.jvm.version(engine.timeout)? })
@@ -64,7 +70,7 @@ impl Finding {
             write(&format!("{role}.stdout"), &outcome.stdout)?;
             write(&format!("{role}.stderr"), &outcome.stderr)?;
         }
-        for (index, class) in self.case.classes.iter().enumerate() {
+        for (index, class) in self.case.classes.iter().filter(|class| !class.is_support()).enumerate() {
             // A valid class reads better without its pool and frames; in a damaged one they may be the point.
             let damaged = self.case.comparison == Comparison::Verdict;
             let list = if damaged { disassemble } else { disassemble_minimal };
@@ -74,8 +80,8 @@ impl Finding {
         write("README.txt", self.readme(outcomes).as_bytes())?;
         write(MANIFEST, (serde_json::to_string_pretty(self).at(&draft)? + "\n").as_bytes())?;
 
-        let Origin { generator, seed, case } = self.origin;
-        let mut folder = out.join(format!("{generator}-{seed}-{case}"));
+        let name = self.origin.map(|Origin { generator, seed, case }| format!("{generator}-{seed}-{case}"));
+        let mut folder = out.join(name.as_deref().unwrap_or("reduced"));
         for copy in 2.. {
             if !folder.exists() {
                 break;
@@ -87,30 +93,29 @@ impl Finding {
     }
 
     fn readme(&self, outcomes: &Pair<Outcome>) -> String {
-        let Origin { generator, seed, case } = self.origin;
+        let origin = self.origin.map_or("A reduced program".to_owned(), |Origin { generator, seed, case }| {
+            format!("Case {case} of seed {seed} of cupping's {generator} generator")
+        });
         let arguments = self.case.java_arguments().into_iter().map(quoted).collect::<Vec<_>>().join(" ");
         let jvms = self.jvms.named().map(|(role, Description { command, version })| {
             format!("To run it on the {role}, in this folder:\n\n    {command} {arguments}\n\n{version}\n\n")
         });
         let (difference, jvms, explanation) = (self.difference, jvms.concat(), explain(outcomes));
-        format!("Case {case} of seed {seed} of cupping's {generator} generator: {difference}.\n\n{jvms}{explanation}")
+        format!("{origin}: {difference}.\n\n{jvms}{explanation}")
+    }
+
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(MANIFEST).is_file()
     }
 
     pub fn load(folder: &Path) -> Result<Finding> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
         let path = folder.join(MANIFEST);
         let bad = |reason: String| Error::BadFinding { path: folder.to_owned(), reason };
         let text = fs::read_to_string(&path).at(&path)?;
-        let text = text.trim_start_matches('\u{feff}');
-        let Versioned { format } = serde_json::from_str(text).map_err(|error| bad(format!("{MANIFEST}: {error}")))?;
-        if format != FORMAT {
-            return Err(bad(format!("its format is {format}, and this cupping reads format {FORMAT}")));
-        }
-        let mut finding: Finding = serde_json::from_str(text).map_err(|error| bad(format!("{MANIFEST}: {error}")))?;
+        let parsed = crate::stored::parse(&text, FORMAT);
+        let mut finding: Finding = parsed.map_err(|reason| bad(format!("{MANIFEST}: {reason}")))?;
         finding.case.classes = Class::read_under(&folder.join(CLASSES))?;
+        finding.case.classes.sort_by_key(|class| class.name != finding.case.main);
         // Two JVMs would agree that the main class is missing, and so pass.
         if !finding.case.classes.iter().any(|class| class.name == finding.case.main) {
             return Err(bad(format!("its main class {} is missing", finding.case.main)));

@@ -9,6 +9,7 @@
 
 pub mod campaign;
 mod case;
+mod editing;
 pub mod engines;
 mod error;
 pub mod finding;
@@ -20,10 +21,14 @@ pub mod oracle;
 mod outcome;
 mod pages;
 mod process;
+pub mod reduction;
+mod stored;
 mod support;
+mod symptom;
 
 pub use case::{Case, Class};
 pub use error::{Error, Result};
 pub use jvm::{Invocation, Jvm, Pair, quoted};
 pub use outcome::{End, Outcome};
 pub use support::Support;
+pub use symptom::Known;

@@ -3,7 +3,8 @@
 //! Standard output, standard error and the exit status must be equal, byte for byte, except that:
 //!
 //! - a case is not compared for any of the reasons in [`Excuse`];
-//! - the wording of format and verification errors is each JVM's own ([`Comparison::Verdict`]);
+//! - the wording of format, verification and linkage errors is each JVM's own
+//!   ([`Comparison::Verdict`], [`Comparison::Output`]);
 //! - generated programs never print a NaN's bits or an identity hash, which the specification
 //!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages);
 //! - memory figures have the tolerances in `memory/rows.rs`.
@@ -12,7 +13,7 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
+use similar::{ChangeTag, TextDiff};
 
 use crate::{End, Outcome, Pair};
 
@@ -26,6 +27,16 @@ pub enum Comparison {
     /// Standard output, which holds a stage and an error class, and the exit status. Standard error
     /// holds the error's message.
     Verdict,
+    /// Standard output and the exit status. Standard error holds the messages of linkage errors.
+    Output,
+    /// Everything, unless the reference ran out of stack or heap, as a mutant may.
+    Bounded,
+}
+
+impl Comparison {
+    fn covers_stderr(self) -> bool {
+        matches!(self, Comparison::Everything | Comparison::Bounded)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,15 +60,21 @@ pub enum Difference {
     Memory,
 }
 
+impl Difference {
+    pub(crate) fn is_in_output(self) -> bool {
+        matches!(self, Difference::Stdout | Difference::Stderr)
+    }
+}
+
 /// Why a case says nothing about the subject.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Excuse {
     /// The reference ran into the time or output limit, so it gave no answer.
     ReferenceStopped,
     /// HotSpot itself crashes on some damaged classes.
     ReferenceCrashed,
-    /// A damaged class used up the reference's stack or heap, whose sizes are a JVM's own.
+    /// A damaged or mutated class used up the reference's stack or heap, whose sizes are a JVM's own.
     ResourceLimit,
     /// The JVMs differed while they stayed running, but agreed in fresh processes.
     Unconfirmed,
@@ -75,7 +92,7 @@ pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
         End::Signal(_) => Difference::Crash,
         end if end != reference.end => Difference::Status,
         _ if subject.stdout != reference.stdout => Difference::Stdout,
-        _ if subject.stderr != reference.stderr && comparison == Comparison::Everything => Difference::Stderr,
+        _ if subject.stderr != reference.stderr && comparison.covers_stderr() => Difference::Stderr,
         _ => return Verdict::Agree,
     })
 }
@@ -85,7 +102,11 @@ fn excuse(reference: &Outcome, comparison: Comparison) -> Option<Excuse> {
     match reference.end {
         End::Timeout | End::Flood => Some(Excuse::ReferenceStopped),
         End::Signal(_) => Some(Excuse::ReferenceCrashed),
-        End::Exit(_) if comparison == Comparison::Everything => None,
+        End::Exit(_) if matches!(comparison, Comparison::Everything | Comparison::Output) => None,
+        End::Exit(_) if comparison == Comparison::Bounded => {
+            let text = reference.transcript();
+            (text.contains("StackOverflowError") || text.contains("OutOfMemoryError")).then_some(Excuse::ResourceLimit)
+        }
         // A verdict's program always exits with 0; HotSpot's crash handler does not.
         End::Exit(0) => {
             (ends_with("StackOverflowError") || ends_with("OutOfMemoryError")).then_some(Excuse::ResourceLimit)
@@ -110,7 +131,7 @@ pub fn explain(outcomes: &Pair<Outcome>) -> String {
     ];
     for (name, old, new) in streams.into_iter().filter(|(_, old, new)| old != new) {
         let (old, new) = (visible(old), visible(new));
-        let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new);
+        let diff = diff_lines(&old, &new);
         let diff = diff.unified_diff().header(&format!("reference {name}"), &format!("subject {name}")).to_string();
         let mut lines = diff.split_inclusive('\n');
         text.extend(lines.by_ref().take(LINES_SHOWN));
@@ -119,6 +140,23 @@ pub fn explain(outcomes: &Pair<Outcome>) -> String {
         }
     }
     text
+}
+
+/// The compared lines that only one JVM printed, after `-` for the reference or `+` for the subject.
+pub(crate) fn changed_lines(Pair { subject, reference }: &Pair<Outcome>, comparison: Comparison) -> Vec<String> {
+    let stderr = comparison.covers_stderr().then_some((&reference.stderr, &subject.stderr));
+    let mut lines = Vec::new();
+    for (old, new) in [(&reference.stdout, &subject.stdout)].into_iter().chain(stderr) {
+        let (old, new) = (visible(old), visible(new));
+        let diff = diff_lines(&old, &new);
+        let changes = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal);
+        lines.extend(changes.map(|change| format!("{}{}", change.tag(), change.value().trim_end_matches('\n'))));
+    }
+    lines
+}
+
+fn diff_lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, 'a, str> {
+    TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(old, new)
 }
 
 /// Escapes control characters and stray bytes, so that every difference shows and none drives the terminal.

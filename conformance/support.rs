@@ -11,7 +11,7 @@ use crate::{Case, Class, Result};
 
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 8] = [
+const SOURCES: [Source; 9] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
     ("Graph.java", include_str!("java/cupping/driver/Graph.java")),
@@ -19,6 +19,7 @@ const SOURCES: [Source; 8] = [
     ("Observer.java", include_str!("java/cupping/driver/Observer.java")),
     ("Workload.java", include_str!("java/cupping/driver/Workload.java")),
     ("Probe.java", include_str!("java/cupping/driver/Probe.java")),
+    ("Scene.java", include_str!("java/cupping/driver/Scene.java")),
     TRACE,
 ];
 

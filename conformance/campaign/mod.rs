@@ -5,23 +5,28 @@
 
 mod report;
 mod shrink;
+mod summary;
 mod worker;
 
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
 pub use self::report::{Excused, Report, Saved};
+pub use self::summary::{Summary, to_html, to_junit};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};
 use crate::generators::{Kind, NEWEST_CLASS_VERSION};
-use crate::{Error, Jvm, Pair, Result, Support};
+use crate::{Error, Jvm, Known, Pair, Result, Support};
 
 pub struct Campaign {
     pub jvms: Pair<Jvm>,
     pub generator: Kind,
+    /// The programs that `mutate` starts from.
+    pub corpus: Vec<PathBuf>,
+    pub known: Known,
     pub seed: u64,
     pub budget: Budget,
     pub shard: Shard,
@@ -82,8 +87,8 @@ impl Campaign {
         let support = Support::new()?;
         let fresh = FreshEngine::pair(&self.jvms, &support, self.timeout);
         let engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
-        let generator = self.generator.generator(self.class_version(&engines)?)?;
-        let mut report = Report::new(self.generator, self.seed);
+        let generator = self.generator.generator(self.class_version(&engines)?, &self.corpus, fresh.reference)?;
+        let mut report = Report { remarks: generator.remarks(), ..Report::new(self.generator, self.seed) };
         if let Hosting::Fails(outcome) = engines.subject.hosting() {
             report.driver_failure = Some(outcome.transcript());
         }
@@ -96,7 +101,7 @@ impl Campaign {
             started: Instant::now(),
             finished: AtomicBool::new(false),
             next_block: AtomicU64::new(0),
-            investigations: Mutex::default(),
+            confirmed: AtomicUsize::new(0),
             report: Mutex::new(report),
         };
         let siblings: Vec<_> = (1..self.jobs).map(|_| engines.map(DriverEngine::sibling)).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::generators::Kind;
 use crate::oracle::{Difference, Excuse, Verdict};
@@ -13,22 +13,25 @@ use crate::{Case, Outcome};
 /// The most cases that are described among those not compared. All are counted.
 const EXCUSED_KEPT: usize = 3;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub generator: Kind,
     pub seed: u64,
+    /// For several shards, the longest.
     pub seconds: f64,
     pub cases: u64,
     pub agreed: u64,
     pub differed: u64,
     pub not_compared: BTreeMap<Excuse, u64>,
+    /// The cases that differed in a known way, by its reason.
+    pub known: BTreeMap<String, u64>,
     /// A checksum of the cases, in any order. Shards' checksums add up to the whole campaign's.
-    #[serde(serialize_with = "as_hex")]
+    #[serde(serialize_with = "as_hex", deserialize_with = "from_hex")]
     pub checksum: u64,
     /// The lines that the reference printed: for `code`, the values compared.
     pub output_lines: u64,
     /// In how many cases each instruction or mutation was used.
-    pub features: BTreeMap<&'static str, u64>,
+    pub features: BTreeMap<String, u64>,
     /// In how many cases the reference gave each exception or verdict.
     pub results: BTreeMap<String, u64>,
     pub findings: Vec<Saved>,
@@ -36,18 +39,23 @@ pub struct Report {
     pub excused: Vec<Excused>,
     /// What the subject did instead of running the driver. It then got a process for each case.
     pub driver_failure: Option<String>,
+    pub remarks: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
     pub case: u64,
     pub difference: Difference,
     #[serde(serialize_with = "as_text")]
     pub folder: PathBuf,
+    /// What the shrunk case uses, and how it differs. Cases that share this are saved once.
+    pub cause: String,
+    /// The other cases with that cause.
+    pub alike: Vec<u64>,
     pub explanation: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excused {
     pub case: u64,
     pub excuse: Excuse,
@@ -64,6 +72,7 @@ impl Report {
             agreed: 0,
             differed: 0,
             not_compared: BTreeMap::new(),
+            known: BTreeMap::new(),
             checksum: 0,
             output_lines: 0,
             features: BTreeMap::new(),
@@ -71,20 +80,63 @@ impl Report {
             findings: Vec::new(),
             excused: Vec::new(),
             driver_failure: None,
+            remarks: Vec::new(),
         }
     }
 
-    pub(super) fn record(&mut self, case: &Case, reference: &Outcome, verdict: Verdict, results: Vec<String>) {
+    pub(super) fn record(
+        &mut self,
+        case: &Case,
+        reference: &Outcome,
+        verdict: Verdict,
+        known: Option<&str>,
+        results: Vec<String>,
+    ) {
         self.cases += 1;
         *match verdict {
+            _ if let Some(reason) = known => self.known.entry(reason.to_owned()).or_default(),
             Verdict::Agree => &mut self.agreed,
             Verdict::Differ(_) => &mut self.differed,
             Verdict::NotCompared(excuse) => self.not_compared.entry(excuse).or_default(),
         } += 1;
         self.checksum = self.checksum.wrapping_add(case.fingerprint());
         self.output_lines += reference.stdout.iter().filter(|&&byte| byte == b'\n').count() as u64;
-        case.features.iter().for_each(|feature| *self.features.entry(feature).or_default() += 1);
+        case.features.iter().for_each(|feature| *self.features.entry((*feature).to_owned()).or_default() += 1);
         results.into_iter().for_each(|result| *self.results.entry(result).or_default() += 1);
+    }
+
+    /// Adds another shard's report.
+    pub(super) fn add(&mut self, other: Report) {
+        fn add_counts<K: Ord>(counts: &mut BTreeMap<K, u64>, more: BTreeMap<K, u64>) {
+            more.into_iter().for_each(|(key, count)| *counts.entry(key).or_default() += count);
+        }
+        self.seconds = self.seconds.max(other.seconds);
+        self.cases += other.cases;
+        self.agreed += other.agreed;
+        self.differed += other.differed;
+        self.checksum = self.checksum.wrapping_add(other.checksum);
+        self.output_lines += other.output_lines;
+        add_counts(&mut self.not_compared, other.not_compared);
+        add_counts(&mut self.known, other.known);
+        add_counts(&mut self.features, other.features);
+        add_counts(&mut self.results, other.results);
+        for saved in other.findings {
+            match self.alike(&saved.cause) {
+                Some(cases) => cases.extend([saved.case].into_iter().chain(saved.alike)),
+                None => self.findings.push(saved),
+            }
+        }
+        other.excused.into_iter().for_each(|excused| self.note_excused(excused));
+        self.driver_failure = self.driver_failure.take().or(other.driver_failure);
+    }
+
+    /// The further cases of the finding with this cause, if there is one.
+    pub(super) fn alike(&mut self, cause: &str) -> Option<&mut Vec<u64>> {
+        self.findings.iter_mut().find(|saved| saved.cause == cause).map(|saved| &mut saved.alike)
+    }
+
+    pub fn compared_nothing(&self) -> bool {
+        self.cases == self.not_compared.values().sum::<u64>()
     }
 
     pub(super) fn note_excused(&mut self, excused: Excused) {
@@ -102,6 +154,10 @@ impl Report {
 /// Many readers of JSON cannot hold 64 bits in a number.
 fn as_hex<S: Serializer>(number: &u64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&format_args!("{number:016x}"))
+}
+
+fn from_hex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    u64::from_str_radix(&String::deserialize(deserializer)?, 16).map_err(serde::de::Error::custom)
 }
 
 fn as_text<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {

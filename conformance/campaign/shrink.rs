@@ -11,6 +11,7 @@ pub fn shrink(
     tree: &mut dyn ValueTree<Value = Case>,
     outcomes: &Pair<Outcome>,
     engines: &mut Pair<impl Engine>,
+    is_known: impl Fn(&Pair<Outcome>) -> bool,
     may_go_on: impl Fn() -> bool,
 ) -> Result<Case> {
     let mut best = tree.current();
@@ -18,7 +19,7 @@ pub fn shrink(
     // Two other verdicts would be another finding.
     let symptom = |outcomes: &Pair<Outcome>| {
         let verdicts = (comparison == Comparison::Verdict).then(|| outcomes.map(|outcome| outcome.stdout.clone()));
-        (judge(outcomes, comparison), verdicts)
+        (judge(outcomes, comparison), verdicts, is_known(outcomes))
     };
     let wanted = symptom(outcomes);
     let mut has_candidate = tree.simplify();

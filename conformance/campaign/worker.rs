@@ -1,7 +1,6 @@
 //! One job: draws batches of cases, runs them, and looks into those that differ.
 
-use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use crate::engines::{DriverEngine, FreshEngine};
 use crate::finding::{Finding, Origin};
 use crate::generators::{Generator, Setting};
 use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
+use crate::symptom::symptom;
 use crate::{Case, Outcome, Pair, Result};
 
 /// Cases sent to a JVM at once. A generator learns between batches.
@@ -34,15 +34,8 @@ pub struct Shared<'a> {
     /// Set when enough has been found, or a job has failed.
     pub finished: AtomicBool,
     pub next_block: AtomicU64,
-    pub investigations: Mutex<Investigations>,
+    pub confirmed: AtomicUsize,
     pub report: Mutex<Report>,
-}
-
-#[derive(Default)]
-pub struct Investigations {
-    confirmed: usize,
-    /// The shrunk cases that were saved. Cases that shrink alike have one cause.
-    saved: HashSet<u64>,
 }
 
 pub struct Worker<'a> {
@@ -50,7 +43,7 @@ pub struct Worker<'a> {
     pub engines: Pair<DriverEngine<'a>>,
 }
 
-impl Shared<'_> {
+impl<'a> Shared<'a> {
     fn should_stop(&self) -> bool {
         let out_of_time = matches!(self.campaign.budget, Budget::Time(time) if self.started.elapsed() >= time);
         out_of_time || self.stop.load(Relaxed) || self.finished.load(Relaxed)
@@ -60,18 +53,17 @@ impl Shared<'_> {
         self.report.lock().expect("no job panicked")
     }
 
-    fn investigations(&self) -> MutexGuard<'_, Investigations> {
-        self.investigations.lock().expect("no job panicked")
+    fn known(&self, outcomes: &Pair<Outcome>, case: &Case) -> Option<&'a str> {
+        self.campaign.known.reason(Some(self.campaign.generator), outcomes, case.comparison)
     }
 
     /// Takes one of the places for findings, if any is left.
     fn claim_finding(&self) -> bool {
-        let confirmed = &mut self.investigations().confirmed;
-        *confirmed += 1;
-        if *confirmed >= self.campaign.max_findings && !self.campaign.keep_going {
+        let confirmed = self.confirmed.fetch_add(1, Relaxed) + 1;
+        if confirmed >= self.campaign.max_findings && !self.campaign.keep_going {
             self.finished.store(true, Relaxed);
         }
-        *confirmed <= self.campaign.max_findings
+        confirmed <= self.campaign.max_findings
     }
 }
 
@@ -111,7 +103,9 @@ impl Worker<'_> {
         while done < cases.len() && !self.shared.should_stop() {
             for outcomes in self.engines.run_some(&cases[done..])? {
                 let case = &cases[done];
+                let known = self.shared.known(&outcomes, case);
                 let verdict = match judge(&outcomes, case.comparison) {
+                    verdict if known.is_some() => verdict,
                     Verdict::Differ(_) if self.shared.should_stop() && self.shared.report().differed > 0 => {
                         return Ok(());
                     }
@@ -124,7 +118,7 @@ impl Worker<'_> {
                 }
                 generator.learn(case, &outcomes.reference);
                 let results = generator.results(&outcomes.reference);
-                self.shared.report().record(case, &outcomes.reference, verdict, results);
+                self.shared.report().record(case, &outcomes.reference, verdict, known, results);
                 done += 1;
             }
             (self.shared.progress)(&self.shared.report());
@@ -136,7 +130,7 @@ impl Worker<'_> {
     fn investigate(&mut self, number: u64, tree: &mut Tree, first_seen: &Pair<Outcome>) -> Result<Verdict> {
         let (shared, campaign) = (self.shared, self.shared.campaign);
         let original = tree.current();
-        if shared.investigations().confirmed >= campaign.max_findings && campaign.keep_going {
+        if shared.confirmed.load(Relaxed) >= campaign.max_findings && campaign.keep_going {
             return Ok(judge(first_seen, original.comparison));
         }
         let Some(confirmed) = self.confirm(&original)? else {
@@ -150,16 +144,27 @@ impl Worker<'_> {
         // Every try at a hang costs the whole timeout, and fresh processes confirm the result anyway.
         let deadline = Instant::now() + SHRINK_TIME.min(campaign.timeout * 3);
         let may_go_on = || Instant::now() < deadline && !shared.stop.load(Relaxed);
-        let shrunk = shrink(tree, first_seen, &mut self.engines, may_go_on)?;
+        let shrunk = shrink(
+            tree,
+            first_seen,
+            &mut self.engines,
+            |outcomes| shared.known(outcomes, &original).is_some(),
+            may_go_on,
+        )?;
         let reconfirmed = if shrunk == original { None } else { self.confirm(&shrunk)? };
         let (case, (difference, outcomes)) = reconfirmed.map_or((original, confirmed), |found| (shrunk, found));
-        if !shared.investigations().saved.insert(case.fingerprint()) {
+        let cause = format!("{}\n{}", case.features.join(", "), symptom(&outcomes, case.comparison));
+        let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
+        let finding = Finding::new(Some(origin), case, difference, &shared.fresh)?;
+        // The lock is held while saving, so that two jobs never save one cause.
+        let mut report = shared.report();
+        if let Some(cases) = report.alike(&cause) {
+            cases.push(number);
             return Ok(verdict);
         }
-        let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
-        let finding = Finding::new(origin, case, difference, &shared.fresh)?;
         let folder = finding.save(&outcomes, shared.fresh.subject.support, &campaign.out)?;
-        shared.report().findings.push(Saved { case: number, difference, folder, explanation: explain(&outcomes) });
+        let explanation = explain(&outcomes);
+        report.findings.push(Saved { case: number, difference, folder, cause, alike: Vec::new(), explanation });
         Ok(verdict)
     }
 

@@ -1,19 +1,23 @@
 //! Generators make cases. Each is a proptest strategy, so another project can use it in `proptest!`.
 
 mod choice;
+pub mod classes;
 pub mod code;
 mod dice;
 pub mod jit;
 pub mod loader;
 pub mod memory;
+pub mod mutate;
 mod reduce;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use proptest::strategy::BoxedStrategy;
 use serde::{Deserialize, Serialize};
 
+use crate::engines::FreshEngine;
 use crate::{Case, Class, Outcome, Pair, Result};
 
 /// The newest class file version that generators know.
@@ -30,6 +34,11 @@ pub trait Generator: Send + Sync {
 
     /// What the reference did with a case, as entries for the report's table of results.
     fn results(&self, reference: &Outcome) -> Vec<String>;
+
+    /// What the user should know about the cases, such as programs that were left out.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Takes note of what the reference did, which may change later strategies.
     fn learn(&mut self, _case: &Case, _reference: &Outcome) {}
@@ -65,28 +74,51 @@ pub struct Setting {
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Code,
+    Classes,
     Loader,
     Memory,
     Jit,
+    Mutate,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 4] = [Kind::Code, Kind::Loader, Kind::Memory, Kind::Jit];
+    pub const ALL: [Kind; 6] = [Kind::Code, Kind::Classes, Kind::Loader, Kind::Memory, Kind::Jit, Kind::Mutate];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Code => "code",
+            Kind::Classes => "classes",
             Kind::Loader => "loader",
             Kind::Memory => "memory",
             Kind::Jit => "jit",
+            Kind::Mutate => "mutate",
         }
     }
 
-    /// A generator for JVMs that both take classes up to this version.
-    pub fn generator(self, class_version: u16) -> Result<Box<dyn Generator>> {
+    /// What its cases' [`features`](Case::features) are.
+    pub fn feature_name(self) -> &'static str {
+        match self {
+            Kind::Code => "opcodes",
+            Kind::Classes => "instructions and class features",
+            Kind::Loader => "kinds of damage",
+            Kind::Memory => "kinds of step",
+            Kind::Jit => "opcodes and forms",
+            Kind::Mutate => "kinds of change",
+        }
+    }
+
+    /// A generator for JVMs that both take classes up to this version. Only `mutate` uses the rest.
+    pub fn generator(
+        self,
+        class_version: u16,
+        corpus: &[PathBuf],
+        reference: FreshEngine,
+    ) -> Result<Box<dyn Generator>> {
         let class_version = class_version.min(NEWEST_CLASS_VERSION);
         Ok(match self {
             Kind::Code => Box::new(code::CodeGenerator { class_version }),
+            Kind::Classes => Box::new(classes::ClassesGenerator { class_version }),
+            Kind::Mutate => Box::new(mutate::MutateGenerator::new(corpus, reference)?),
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
             Kind::Memory => Box::new(memory::MemoryGenerator),
             Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),

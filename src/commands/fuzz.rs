@@ -4,31 +4,31 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use cupping_conformance::campaign::{Budget, Campaign, Report, Shard};
+use cupping_conformance::campaign::{Budget, Campaign, Report, Shard, Summary};
 use cupping_conformance::generators::Kind;
-use cupping_conformance::quoted;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::jvms::{JSON_FORMAT, JvmOptions, duration};
+use super::jvms::{JSON_FORMAT, JvmOptions, KnownOption, duration, stop_on_signals};
+use super::report::summarise;
 
 /// Shared between the generators, when neither `--cases` nor `--time` is given.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
-/// The lines of a finding's diff in the summary. Its folder has them all.
-const EXCERPT_LINES: usize = 16;
-
 /// Run generated cases on two JVMs; confirm, shrink and save what differs
 #[derive(clap::Args)]
 pub struct Fuzz {
-    /// What to generate: code, loader, memory or jit. May be repeated [default: all]
+    /// What to generate: code, classes, loader, memory, jit or mutate. May be repeated [default: all; mutate only with --corpus]
     #[arg(long = "generator", value_name = "NAME", value_delimiter = ',')]
     generators: Vec<Kind>,
+    /// Programs for mutate: class files, folders or jars. May be repeated
+    #[arg(long, value_name = "PATH")]
+    corpus: Vec<PathBuf>,
+    #[command(flatten)]
+    known: KnownOption,
     /// The same seed gives the same cases [default: a new one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -46,9 +46,9 @@ pub struct Fuzz {
     /// Run only part I of N; give all parts the same seed
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
-    /// Where to save findings
-    #[arg(long, value_name = "DIR", default_value = "cupping-findings")]
-    out: PathBuf,
+    /// Where to save findings and reports [default: cupping-findings]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// How long a JVM may take over one case
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     timeout: Duration,
@@ -66,11 +66,20 @@ pub struct Fuzz {
 impl Fuzz {
     pub fn run(self) -> anyhow::Result<bool> {
         let mut generators = Kind::ALL.to_vec();
-        generators.retain(|kind| self.generators.is_empty() || self.generators.contains(kind));
+        generators.retain(|&kind| match self.generators[..] {
+            [] => kind != Kind::Mutate || !self.corpus.is_empty(),
+            _ => self.generators.contains(&kind),
+        });
+        let mutates = generators.contains(&Kind::Mutate);
+        anyhow::ensure!(mutates != self.corpus.is_empty(), "the mutate generator and --corpus go together");
+        // A clean run leaves nothing behind, unless its report may be wanted.
+        let keeps_reports = self.out.is_some() || self.shard != Shard::WHOLE;
         let time = Budget::Time(self.time.unwrap_or(DEFAULT_TIME) / generators.len() as u32);
         let mut campaign = Campaign {
             jvms: self.jvms.resolve()?,
             generator: generators[0],
+            corpus: self.corpus,
+            known: self.known.load()?,
             // Short enough to type.
             seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
             budget: self.cases.map_or(time, |cases| Budget::Cases(cases.get())),
@@ -79,17 +88,21 @@ impl Fuzz {
             timeout: self.timeout,
             max_findings: self.max_findings.get(),
             keep_going: self.keep_going,
-            out: self.out,
+            out: self.out.unwrap_or_else(|| "cupping-findings".into()),
         };
         let stop = stop_on_signals()?;
         let (out, mut reports) = (&mut io::stdout(), Vec::new());
         for generator in generators.into_iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
             campaign.generator = generator;
             let report = run_with_progress(&campaign, &stop)?;
-            if !self.json {
-                summarise(out, &report, &campaign)?;
+            let summary = Summary::new(&campaign, report, stop.load(Ordering::Relaxed));
+            if keeps_reports || summary.report.differed > 0 {
+                summary.save(&campaign.out)?;
             }
-            reports.push(report);
+            if !self.json {
+                summarise(out, &summary)?;
+            }
+            reports.push(summary.report);
         }
         let interrupted = stop.load(Ordering::Relaxed);
         if self.json {
@@ -102,19 +115,9 @@ impl Fuzz {
             return Ok(false);
         }
         anyhow::ensure!(!interrupted, "interrupted");
-        anyhow::ensure!(reports.iter().all(|report| report.agreed > 0), "no case could be compared");
+        anyhow::ensure!(!reports.iter().any(Report::compared_nothing), "no case could be compared");
         Ok(true)
     }
-}
-
-/// The first signal ends the campaign in good order, and the second ends it at once.
-fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
 }
 
 fn run_with_progress(campaign: &Campaign, stop: &AtomicBool) -> anyhow::Result<Report> {
@@ -131,48 +134,4 @@ fn run_with_progress(campaign: &Campaign, stop: &AtomicBool) -> anyhow::Result<R
     });
     bar.finish_and_clear();
     Ok(report?)
-}
-
-fn summarise(out: &mut impl Write, report: &Report, campaign: &Campaign) -> io::Result<()> {
-    let Report { generator, seed, cases, seconds, agreed, differed, .. } = *report;
-    let (rate, not_compared) = (cases as f64 / seconds, cases - agreed - differed);
-    writeln!(out, "{generator}: {cases} cases in {seconds:.1} s ({rate:.0} a second), seed {seed}")?;
-    writeln!(out, "  {agreed} agreed, {differed} differed, {not_compared} not compared")?;
-    for (excuse, count) in &report.not_compared {
-        writeln!(out, "  {count:>9}  {excuse}")?;
-    }
-    if let Some(failure) = &report.driver_failure {
-        writeln!(out, "  the subject could not run the driver, so each case got a process of its own:")?;
-        excerpt(out, failure)?;
-    }
-    let (features, values) = (report.features.len(), report.output_lines / cases.max(1));
-    match generator {
-        Kind::Code => {
-            writeln!(out, "  {features} opcodes, {values} values compared in a case; cases with each result:")?
-        }
-        Kind::Memory => writeln!(out, "  {features} kinds of step; cases with each result:")?,
-        Kind::Jit => writeln!(out, "  {features} opcodes and forms; cases with each result:")?,
-        Kind::Loader => writeln!(out, "  {features} kinds of damage; cases with each verdict:")?,
-    }
-    let mut results: Vec<_> = report.results.iter().collect();
-    results.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    for (result, count) in results {
-        writeln!(out, "  {count:>9}  {result}")?;
-    }
-    for excused in &report.excused {
-        writeln!(out, "\n  case {} was not compared: {}", excused.case, excused.excuse)?;
-        excerpt(out, &excused.explanation)?;
-    }
-    for finding in &report.findings {
-        writeln!(out, "\n  case {}: {}", finding.case, finding.difference)?;
-        excerpt(out, &finding.explanation)?;
-        let (folder, jvms) = (quoted(&finding.folder), campaign.jvms.map(|jvm| quoted(jvm.to_string())));
-        writeln!(out, "  saved in {}", finding.folder.display())?;
-        writeln!(out, "  cupping replay {folder} --subject {} --reference {}", jvms.subject, jvms.reference)?;
-    }
-    Ok(())
-}
-
-fn excerpt(out: &mut impl Write, text: &str) -> io::Result<()> {
-    text.lines().take(EXCERPT_LINES).try_for_each(|line| writeln!(out, "    {line}"))
 }

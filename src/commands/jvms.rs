@@ -1,9 +1,14 @@
 //! The options that the harness's commands share.
 
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Context;
-use cupping_conformance::{Jvm, Pair};
+use cupping_conformance::{Jvm, Known, Pair};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 #[derive(clap::Args)]
 pub struct JvmOptions {
@@ -23,6 +28,29 @@ impl JvmOptions {
         };
         Ok(Pair { subject, reference: self.reference.map_or_else(Jvm::default_reference, Ok)? })
     }
+}
+
+#[derive(clap::Args)]
+pub struct KnownOption {
+    /// A JSON file of differences to count as known, each with its reason
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+}
+
+impl KnownOption {
+    pub fn load(&self) -> anyhow::Result<Known> {
+        Ok(self.known.as_deref().map(Known::load).transpose()?.unwrap_or_default())
+    }
+}
+
+/// The first signal ends the work in good order, and the second ends it at once.
+pub fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
 }
 
 /// Reads `90s`, `10m` or `1h 30m`. A bare number is seconds.

@@ -7,7 +7,9 @@ mod disasm;
 mod fuzz;
 mod javap;
 mod jvms;
+mod reduce;
 mod replay;
+mod report;
 mod snapshot;
 mod verify;
 
@@ -46,6 +48,8 @@ enum Command {
     Diff(diff::Diff),
     Fuzz(fuzz::Fuzz),
     Replay(replay::Replay),
+    Reduce(reduce::Reduce),
+    Report(report::Report),
 }
 
 impl Command {
@@ -59,6 +63,8 @@ impl Command {
             Self::Diff(command) => command.run(),
             Self::Fuzz(command) => command.run(),
             Self::Replay(command) => command.run(),
+            Self::Reduce(command) => command.run(),
+            Self::Report(command) => command.run(),
         }
     }
 }

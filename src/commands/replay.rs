@@ -10,7 +10,7 @@ use cupping_conformance::finding::Finding;
 use cupping_conformance::oracle::{Verdict, explain, judge};
 use serde_json::json;
 
-use super::jvms::{JSON_FORMAT, JvmOptions, duration};
+use super::jvms::{JSON_FORMAT, JvmOptions, KnownOption, duration};
 
 /// Run saved findings again, each in fresh processes
 #[derive(clap::Args)]
@@ -20,6 +20,8 @@ pub struct Replay {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     jvms: JvmOptions,
+    #[command(flatten)]
+    known: KnownOption,
     /// How long a JVM may take over one finding
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     timeout: Duration,
@@ -36,17 +38,21 @@ impl Replay {
                 findings.push((Finding::load(&folder)?, folder));
             }
         }
-        let (jvms, support) = (self.jvms.resolve()?, Support::new()?);
+        let (known, jvms, support) = (self.known.load()?, self.jvms.resolve()?, Support::new()?);
         let mut engines = FreshEngine::pair(&jvms, &support, self.timeout);
         let out = &mut std::io::stdout().lock();
         let (mut entries, mut differed, mut not_compared) = (Vec::new(), 0, 0);
-        for (Finding { case, .. }, folder) in &findings {
+        for (Finding { case, origin, .. }, folder) in &findings {
             let outcomes = engines.run(case)?;
             let verdict = judge(&outcomes, case.comparison);
-            differed += usize::from(matches!(verdict, Verdict::Differ(_)));
+            let reason = known.reason(origin.map(|origin| origin.generator), &outcomes, case.comparison);
+            differed += usize::from(matches!(verdict, Verdict::Differ(_)) && reason.is_none());
             not_compared += usize::from(matches!(verdict, Verdict::NotCompared(_)));
             if self.json {
-                entries.push(json!({"folder": folder.to_string_lossy(), "result": verdict, "outcomes": outcomes}));
+                let folder = folder.to_string_lossy();
+                entries.push(json!({"folder": folder, "result": verdict, "known": reason, "outcomes": outcomes}));
+            } else if let Some(reason) = reason {
+                writeln!(out, "{}: known: {reason}", folder.display())?;
             } else {
                 let explanation = if verdict == Verdict::Agree { String::new() } else { explain(&outcomes) };
                 write!(out, "{}: {verdict}\n{explanation}", folder.display())?;

@@ -1,5 +1,6 @@
 //! `cupping diff`, `fuzz` and `replay`, with HotSpot as the subject: as it is, and made faulty by its own flags.
 
+mod depth;
 mod memory;
 mod support;
 
@@ -61,7 +62,7 @@ fn diff_gives_both_jvms_the_same_input(folder: TempDir) {
 #[case::open_quote("java 'x", "diff -- -version", "a quote is left open")]
 #[case::both_hang("java", "diff --timeout 1s -- -Dsleep=1000000 -cp . Program", "the reference ran into")]
 #[case::broken_reference("java", "fuzz --reference false", "does not run Java programs")]
-#[case::unknown_generator("java", "fuzz --generator tea", "code, loader")]
+#[case::unknown_generator("java", "fuzz --generator tea", "code, classes, loader")]
 #[case::bad_shard("java", "fuzz --shard 3/2", "from 1 to N")]
 #[case::no_findings("java", "replay .", "holds no finding.json")]
 fn bad_set_up_is_status_2(folder: TempDir, #[case] subject: &str, #[case] line: &str, #[case] text: &str) {

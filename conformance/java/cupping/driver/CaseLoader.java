@@ -1,5 +1,8 @@
 package cupping.driver;
 
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+
 /** Defines the classes of one case. */
 final class CaseLoader extends ClassLoader {
     private final String[] names;
@@ -21,5 +24,16 @@ final class CaseLoader extends ClassLoader {
             }
         }
         return Class.forName(name, false, getParent());
+    }
+
+    /** A case may read its own class files, as it could from a class path. */
+    @Override
+    public InputStream getResourceAsStream(String path) {
+        for (int i = 0; i < names.length; i++) {
+            if (names[i].replace('.', '/').concat(".class").equals(path)) {
+                return new ByteArrayInputStream(classes[i]);
+            }
+        }
+        return super.getResourceAsStream(path);
     }
 }

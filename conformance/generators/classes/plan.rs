@@ -1,0 +1,243 @@
+//! What a case's classes and probes are, how they are drawn, and how they get simpler.
+
+use crate::generators::dice::Dice;
+use crate::generators::reduce::{Editor, Reduce};
+
+/// Types keep their numbers while others are shrunk away, so a number may name a missing class.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub types: Vec<Type>,
+    pub probes: Vec<Probe>,
+    /// Whether each loader has its own class `Token`, which method `n` takes. That breaks loader constraints.
+    pub two_tokens: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub package: char,
+    pub number: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub name: Name,
+    pub in_second_loader: bool,
+    pub is_public: bool,
+    /// `interface`, `abstract`, `final` or nothing.
+    pub sort: &'static str,
+    pub parent: Option<Name>,
+    pub interfaces: Vec<Name>,
+    pub members: Vec<Member>,
+    pub initialiser: Initialiser,
+    pub nest_host: Option<Name>,
+    /// Whether its host lists it in turn.
+    pub is_acknowledged: bool,
+    /// Not sealed if empty.
+    pub permitted: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initialiser {
+    Absent,
+    Prints,
+    Fails,
+    /// Instantiates a class, which may be waiting for this one.
+    Needs(Name),
+}
+
+/// The methods are `m` and `n`, the field is `f`, and the constructor without arguments is `<init>`.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub name: &'static str,
+    pub access: &'static str,
+    /// `static`, `abstract`, `final`, `static final` or nothing.
+    pub sort: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    pub caller: Name,
+    pub opcode: &'static str,
+    pub owner: Name,
+    pub member: &'static str,
+    /// Whether the constant is of the kind that does not fit the owner: `Methodref` or `InterfaceMethodref`.
+    pub wrong_tag: bool,
+    pub receiver: Name,
+    pub route: Route,
+}
+
+/// The names say how `Scene`'s bootstrap methods behave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Direct,
+    Handle,
+    CallSite(&'static str),
+    Constant(&'static str),
+}
+
+const ACCESS: &[&str] = &["public", "public", "public", "public", "protected", "", "", "private"];
+const BOOTSTRAPS: &[&str] = &["sound", "sound", "sound", "sound", "throwing", "erring", "nothing", "mistyped"];
+
+/// One choice in so many is made among all the types, whether they fit or not.
+const WILD: usize = 50;
+
+impl Type {
+    pub fn is_interface(&self) -> bool {
+        self.sort == "interface"
+    }
+}
+
+impl Plan {
+    pub fn draw(seed: u64) -> Plan {
+        let dice = &mut Dice::new(seed);
+        let mut plan = Plan { types: Vec::new(), probes: Vec::new(), two_tokens: dice.one_in(8) };
+        let (count, two_loaders) = (3 + dice.below(7), dice.one_in(3));
+        let names: Vec<_> = (0..count).map(|number| Name { package: dice.pick(&['a', 'a', 'b']), number }).collect();
+        for &name in &names {
+            let drawn = plan.draw_type(name, &names, dice);
+            plan.types.push(Type { in_second_loader: two_loaders && dice.one_in(2), ..drawn });
+        }
+        for index in (0..count).filter(|_| dice.one_in(12)).collect::<Vec<_>>() {
+            let extends = |of: &&Type| of.parent.iter().chain(&of.interfaces).any(|&name| name == names[index]);
+            let permitted = plan.types.iter().filter(extends).filter(|_| !dice.one_in(6)).map(|of| of.name).collect();
+            plan.types[index].permitted = permitted;
+        }
+        plan.probes = (0..6 + dice.below(12)).map(|_| plan.draw_probe(dice)).collect();
+        plan
+    }
+
+    fn draw_type(&self, name: Name, all: &[Name], dice: &mut Dice) -> Type {
+        let sort = dice.weighted([(32, "interface"), (8, "abstract"), (4, "final"), (56, "")].into_iter());
+        let is_interface = sort == "interface";
+        let supertype = |dice: &mut Dice, fits: fn(&Type) -> bool| {
+            if dice.one_in(WILD * 2) {
+                return Some(dice.pick(all));
+            }
+            let visible = self.types.iter().filter(|of| fits(of) && (of.is_public || of.name.package == name.package));
+            // Recent types make deep chains.
+            dice.among(visible.rev().take(3)).map(|of| of.name)
+        };
+        let parent = supertype(dice, |of| matches!(of.sort, "" | "abstract")).filter(|_| !is_interface);
+        let mut interfaces: Vec<_> = (0..dice.below(4)).filter_map(|_| supertype(dice, Type::is_interface)).collect();
+        interfaces.sort_by_key(|name| name.number);
+        interfaces.dedup();
+        let members = ["m", "n", "f", "<init>"].into_iter().filter_map(|name| draw_member(name, is_interface, dice));
+        let members = members.collect();
+        let initialisers = [
+            (20, Initialiser::Absent),
+            (25, Initialiser::Prints),
+            (1, Initialiser::Fails),
+            (3, Initialiser::Needs(dice.pick(all))),
+        ];
+        Type {
+            name,
+            in_second_loader: false,
+            is_public: !dice.one_in(8),
+            sort,
+            parent,
+            interfaces,
+            members,
+            initialiser: dice.weighted(initialisers.into_iter()),
+            nest_host: Some(if dice.one_in(6) { dice.pick(all) } else { all[0] })
+                .filter(|&host| host != name && dice.one_in(2)),
+            is_acknowledged: !dice.one_in(8),
+            permitted: Vec::new(),
+        }
+    }
+
+    fn draw_probe(&self, dice: &mut Dice) -> Probe {
+        let choose = |dice: &mut Dice, fits: &dyn Fn(&Type) -> bool| {
+            let fitting = dice.among(self.types.iter().filter(|of| fits(of))).filter(|_| !dice.one_in(WILD));
+            fitting.unwrap_or_else(|| &self.types[dice.below(self.types.len())])
+        };
+        let receiver = choose(dice, &|of| matches!(of.sort, "" | "final"));
+        let owner = choose(dice, &|of| self.is_subtype(receiver.name, of.name));
+        let inherited = self.types.iter().filter(|of| self.is_subtype(owner.name, of.name)).flat_map(|of| &of.members);
+        let unknown = Member { name: dice.pick(&["m", "f"]), access: "", sort: "" };
+        let member = dice.among(inherited.copied()).filter(|_| !dice.one_in(WILD)).unwrap_or(unknown);
+        let is_static = member.sort.starts_with("static") != dice.one_in(WILD / 2);
+        let opcode = match member.name {
+            "<init>" => dice.pick(&["new", "new", "instanceof", "checkcast"]),
+            "f" if is_static => dice.pick(&["getstatic", "putstatic"]),
+            "f" => dice.pick(&["getfield", "putfield"]),
+            _ if is_static => "invokestatic",
+            _ if dice.one_in(4) => "invokespecial",
+            _ if owner.is_interface() != dice.one_in(WILD) => "invokeinterface",
+            _ => "invokevirtual",
+        };
+        let caller = match opcode {
+            // The verifier wants the caller to be the owner or under it, and directly under an interface.
+            "invokespecial" => choose(dice, &|of| {
+                let is_direct = of.name == owner.name || of.interfaces.contains(&owner.name) || !owner.is_interface();
+                is_direct && self.is_subtype(receiver.name, of.name) && self.is_subtype(of.name, owner.name)
+            }),
+            _ => choose(dice, &|_| true),
+        };
+        let bootstrap = dice.pick(BOOTSTRAPS);
+        let routes =
+            [(16, Route::Direct), (2, Route::Handle), (1, Route::CallSite(bootstrap)), (1, Route::Constant(bootstrap))];
+        Probe {
+            caller: caller.name,
+            opcode,
+            owner: owner.name,
+            member: member.name,
+            wrong_tag: dice.one_in(WILD),
+            receiver: receiver.name,
+            route: dice.weighted(routes.into_iter()),
+        }
+    }
+
+    pub fn find(&self, name: Name) -> Option<&Type> {
+        self.types.iter().find(|of| of.name == name)
+    }
+
+    /// Follows only links to earlier types, since the others may go round in a circle.
+    fn is_subtype(&self, name: Name, ancestor: Name) -> bool {
+        let supertypes = self.find(name).into_iter().flat_map(|of| of.parent.iter().chain(&of.interfaces));
+        name == ancestor
+            || supertypes.filter(|above| above.number < name.number).any(|&above| self.is_subtype(above, ancestor))
+    }
+}
+
+/// Its flags are always valid: the `loader` generator sees to the others.
+fn draw_member(name: &'static str, in_interface: bool, dice: &mut Dice) -> Option<Member> {
+    let sorts = [(75, ""), (10, "static"), (12, "abstract"), (2, "final")];
+    let (access, sort) = match (name, in_interface) {
+        ("<init>", true) => return None,
+        ("<init>", false) => return Some(Member { name, access: dice.pick(ACCESS), sort: "" }),
+        ("f", true) => ("public", "static final"),
+        ("f", false) => (dice.pick(ACCESS), dice.pick(&["", "", "", "static", "static", "final", "static final"])),
+        (_, true) => (
+            dice.pick(&["public", "public", "public", "public", "private"]),
+            dice.pick(&["", "", "", "abstract", "abstract", "static"]),
+        ),
+        (_, false) => (dice.pick(ACCESS), dice.weighted(sorts.into_iter())),
+    };
+    let sort = if access == "private" && sort == "abstract" { "" } else { sort };
+    (dice.below(100) < if in_interface { 65 } else { 45 }).then_some(Member { name, access, sort })
+}
+
+impl Reduce for Plan {
+    fn offer_edits(&mut self, editor: &mut Editor) {
+        editor.thin(&mut self.probes);
+        editor.thin_to_one(&mut self.types);
+        editor.reset(&mut self.two_tokens, false);
+        for of in &mut self.types {
+            editor.thin(&mut of.members);
+            editor.thin(&mut of.interfaces);
+            editor.thin(&mut of.permitted);
+            editor.reset(&mut of.parent, None);
+            editor.reset(&mut of.initialiser, Initialiser::Absent);
+            editor.reset(&mut of.nest_host, None);
+            editor.reset(&mut of.in_second_loader, false);
+            editor.reset(&mut of.is_public, true);
+            of.members.iter_mut().for_each(|member| editor.reset(&mut member.access, "public"));
+        }
+        for probe in &mut self.probes {
+            editor.reset(&mut probe.route, Route::Direct);
+            editor.reset(&mut probe.wrong_tag, false);
+            editor.reset(&mut probe.caller, probe.owner);
+            editor.reset(&mut probe.receiver, probe.owner);
+        }
+    }
+}

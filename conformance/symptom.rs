@@ -1,0 +1,128 @@
+//! What a difference looks like, so that it can be recognised: as known, as seen before, or after an edit.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::Deserialize;
+
+use crate::error::At;
+use crate::generators::Kind;
+use crate::oracle::{Comparison, Difference, Verdict, changed_lines, judge};
+use crate::{Error, Outcome, Pair, Result};
+
+/// The kind of a difference, and its first line from each JVM, without numbers and generated names.
+pub(crate) fn symptom(outcomes: &Pair<Outcome>, comparison: Comparison) -> String {
+    static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"generated[./][\w./$]+|[0-9a-f]*[0-9][0-9a-f]*|\B[a-f]+$").expect("the pattern is valid")
+    });
+    let Verdict::Differ(difference) = judge(outcomes, comparison) else { return String::new() };
+    let lines = if difference.is_in_output() { changed_lines(outcomes, comparison) } else { Vec::new() };
+    let first = ['-', '+'].into_iter().filter_map(|sign| lines.iter().find(|line| line.starts_with(sign)));
+    first.fold(difference.to_string(), |text, line| text + "\n" + &INCIDENTAL.replace_all(line, "#"))
+}
+
+/// Differences that a user has accepted, each with a reason.
+#[derive(Clone, Debug, Default)]
+pub struct Known(Vec<(Entry, Regex)>);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    reason: String,
+    pattern: String,
+    generator: Option<Kind>,
+    /// Only with this does an entry cover a crash, a hang or another exit status.
+    difference: Option<Difference>,
+}
+
+impl Known {
+    const FORMAT: u32 = 1;
+
+    pub fn load(path: &Path) -> Result<Known> {
+        let text = fs::read_to_string(path).at(path)?;
+        Known::parse(&text).map_err(|reason| Error::BadFile { path: path.to_owned(), reason })
+    }
+
+    fn parse(text: &str) -> Result<Known, String> {
+        #[derive(Deserialize)]
+        struct File {
+            known: Vec<Entry>,
+        }
+        let File { known } = crate::stored::parse(text, Known::FORMAT)?;
+        let compile = |entry: Entry| match Regex::new(&entry.pattern) {
+            _ if entry.reason.trim().is_empty() => Err(format!("the pattern `{}` has no reason", entry.pattern)),
+            Ok(pattern) => Ok((entry, pattern)),
+            Err(error) => Err(format!("the pattern `{}`: {error}", entry.pattern)),
+        };
+        known.into_iter().map(compile).collect::<Result<_, _>>().map(Known)
+    }
+
+    /// The reason for a difference, if it is known. Every changed line must be, so that none hides a new one.
+    pub fn reason(&self, generator: Option<Kind>, outcomes: &Pair<Outcome>, comparison: Comparison) -> Option<&str> {
+        let Verdict::Differ(difference) = judge(outcomes, comparison) else { return None };
+        let entries = self.0.iter().filter(|(entry, _)| {
+            entry.generator.is_none_or(|only| Some(only) == generator)
+                && entry.difference.map_or(difference.is_in_output(), |only| only == difference)
+        });
+        entries.clone().next()?;
+        let reason = |line: &str| Some(entries.clone().find(|(_, pattern)| pattern.is_match(line))?.0.reason.as_str());
+        if difference.is_in_output() {
+            let reasons: Option<Vec<_>> = changed_lines(outcomes, comparison).iter().map(|line| reason(line)).collect();
+            reasons?.first().copied()
+        } else {
+            outcomes.subject.transcript().lines().find_map(reason)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::End;
+
+    fn outcomes(subject: &str, reference: &str, end: End) -> Pair<Outcome> {
+        let outcome = |text: &str, end| Outcome { stdout: text.into(), stderr: Vec::new(), end };
+        Pair { subject: outcome(subject, end), reference: outcome(reference, End::Exit(0)) }
+    }
+
+    #[test]
+    fn a_known_line_hides_neither_a_new_line_nor_a_crash() {
+        let known = Known::parse(r#"{"format": 1, "known": [{"reason": "wording", "pattern": "^[-+]caught"}]}"#);
+        let known = known.unwrap();
+        let reason =
+            |subject, end| known.reason(None, &outcomes(subject, "caught a\nI1\n", end), Comparison::Everything);
+        assert_eq!(reason("caught b\nI1\n", End::Exit(0)), Some("wording"));
+        assert_eq!(reason("caught b\nI2\n", End::Exit(0)), None);
+        assert_eq!(reason("+caught b\n", End::Signal(11)), None);
+    }
+
+    #[test]
+    fn a_crash_is_known_by_what_the_subject_printed() {
+        let entry = r#"{"reason": "no jsr", "pattern": "jsr", "difference": "crash", "generator": "code"}"#;
+        let known = Known::parse(&format!("\u{feff}{{\"format\": 1,\r\n\"known\": [{entry}]}}")).unwrap();
+        let reason = |kind, text| known.reason(Some(kind), &outcomes(text, "", End::Signal(6)), Comparison::Everything);
+        assert_eq!(reason(Kind::Code, "panic: jsr"), Some("no jsr"));
+        assert_eq!(reason(Kind::Code, "panic: ret"), None);
+        assert_eq!(reason(Kind::Jit, "panic: jsr"), None);
+    }
+
+    #[test]
+    fn bad_entries_are_refused() {
+        for (entry, error) in [
+            (r#""reason": " ", "pattern": "x""#, "has no reason"),
+            (r#""reason": "r", "pattern": "(""#, "the pattern `(`"),
+            (r#""reason": "r", "pattern": "x", "generater": "code""#, "unknown field"),
+        ] {
+            assert!(Known::parse(&format!(r#"{{"format": 1, "known": [{{{entry}}}]}}"#)).unwrap_err().contains(error));
+        }
+    }
+
+    #[test]
+    fn symptoms_ignore_numbers_but_not_words() {
+        let of = |subject, reference| symptom(&outcomes(subject, reference, End::Exit(0)), Comparison::Everything);
+        assert_eq!(of("I1f\n", "Iff\n"), of("I7\n", "I80\n"));
+        assert_ne!(of("I1\n", "I2\n"), of("J1\n", "J2\n"));
+    }
+}
