@@ -22,7 +22,7 @@ pub mod stack_map;
 pub mod wire;
 
 pub use attribute::{Attribute, Attributes, Code, ExceptionHandler};
-pub use check::{FormatOptions, check_format, is_java_identifier, parse_checked};
+pub use check::{FormatOptions, check_format, interfaces_before_fault, is_java_identifier, parse_checked};
 pub use class::{ClassFile, MAGIC, Member};
 pub use error::{ErrorKind, FormatError, Result};
 pub use instruction::{BinaryOp, Condition, ElementType, Instruction, InvokeKind, Switch, Test, ValueType, decode};

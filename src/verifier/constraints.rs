@@ -15,11 +15,31 @@ pub(crate) struct Starts(Vec<Option<Opcode>>);
 
 impl Starts {
     pub fn scan(code: &[u8]) -> Result<Self> {
+        Self::scan_skipping(code, |_| None)
+    }
+
+    /// Steps over the opcodes that HotSpot reserves for itself, as it does until it has checked the method's tables.
+    /// They are refused when the code is checked.
+    pub fn scan_past_reserved(code: &[u8]) -> Result<Self> {
+        Self::scan_skipping(code, |byte| match byte {
+            202 | 220 | 232 | 236 | 238 => Some(1),
+            224 | 230 | 237 => Some(2),
+            203..=219 | 226 | 227 | 231 | 233..=235 => Some(3),
+            221..=223 | 225 => Some(4),
+            _ => None,
+        })
+    }
+
+    fn scan_skipping(code: &[u8], skipped_length: impl Fn(u8) -> Option<usize>) -> Result<Self> {
         let mut starts = vec![None; code.len()];
         let mut offset = 0;
         while offset < code.len() {
-            let (raw, next) = decode_raw(code, offset).map_err(|error| VerifyError::from(error).at(offset))?;
-            starts[offset] = Some(raw.opcode);
+            let (opcode, next) = match (decode_raw(code, offset), skipped_length(code[offset])) {
+                (Ok((raw, next)), _) => (raw.opcode, next),
+                (_, Some(length)) if offset + length <= code.len() => (Opcode::Nop, offset + length),
+                (Err(error), _) => return Err(VerifyError::from(error).at(offset)),
+            };
+            starts[offset] = Some(opcode);
             offset = next;
         }
         Ok(Self(starts))
@@ -67,7 +87,7 @@ impl<'t> Typed<'t, '_> {
 
     /// Decodes the instruction at `offset`, checks its operands, and gives the offset of the next.
     pub fn checked_instruction(&mut self, starts: &Starts, offset: usize) -> Result<(Instruction<'t>, usize)> {
-        let (raw, next) = decode_raw(self.method.code, offset)?;
+        let (raw, next) = decode_raw(self.method.code, offset).map_err(|error| VerifyError::from(error).at(offset))?;
         let Some(instruction) = raw.meaning() else { return decode_at(self.method.code, offset) };
         if let Some(target) = instruction.targets().find(|&target| !starts.contains(target)) {
             return Err(bad_target(target).at(offset));

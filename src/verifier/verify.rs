@@ -24,9 +24,10 @@ pub fn verify_class(class: &ClassFile<'_>, hierarchy: &mut impl Hierarchy) -> Re
 
 fn verify(classes: &mut Classes<'_>) -> Result<()> {
     let class = classes.class;
+    let methods = in_hotspots_order(class);
     let mut may_fall_back = class.major_version == FIRST_VERSION_WITH_FRAMES;
     if class.major_version >= FIRST_VERSION_WITH_FRAMES {
-        let checked = class.methods.iter().try_for_each(|member| {
+        let checked = methods.iter().try_for_each(|member| {
             with_code(classes, member, Purpose::Checking, |typed, code| {
                 check_types(typed, member, code).map_err(|error| match error {
                     TableError::Unsuitable(error) => error,
@@ -43,11 +44,30 @@ fn verify(classes: &mut Classes<'_>) -> Result<()> {
         }
     }
     let infer = |member| with_code(classes, member, Purpose::Inference, |typed, _| infer_types(typed, member));
-    class.methods.iter().try_for_each(infer)?;
+    // HotSpot's older verifier starts from the other end.
+    methods.into_iter().rev().try_for_each(infer)?;
     class
         .methods
         .iter()
         .try_for_each(|member| with_code(classes, member, Purpose::Inference, |_, code| check_ending(code.code)))
+}
+
+/// Of two faulty methods, HotSpot blames the one whose name has the lower address. The names in its shared archive
+/// come first, and in a fixed order, so we follow it for the commonest. The order of the rest cannot be known.
+fn in_hotspots_order<'c, 'a>(class: &'c ClassFile<'a>) -> Vec<&'c Member<'a>> {
+    /// As `-Xlog:verification` lists them.
+    #[rustfmt::skip]
+    const EARLY_NAMES: &[&str] = &[
+        "<init>", "<clinit>", "main", "name", "run", "add", "remove", "finalize", "get", "put", "value", "equals",
+        "length", "toString", "values", "hashCode", "clone", "compareTo", "test", "compare", "valueOf", "isEmpty",
+        "size", "iterator", "hasNext", "next", "apply", "contains", "set", "write", "read", "accept", "close", "call",
+    ];
+    let mut methods: Vec<_> = class.methods.iter().collect();
+    methods.sort_by_cached_key(|method| {
+        let name = method.name(&class.pool).unwrap_or_default();
+        EARLY_NAMES.iter().take_while(|early| early.as_bytes() != name).count()
+    });
+    methods
 }
 
 /// HotSpot cannot link verified code that ends in `jsr`, even if that call never runs or returns.
@@ -90,7 +110,7 @@ fn infer_types(typed: &mut Typed<'_, '_>, member: &Member<'_>) -> Result<()> {
 fn check_types(typed: &mut Typed<'_, '_>, member: &Member<'_>, code: &Code<'_>) -> Result<(), TableError> {
     let pool = typed.method.pool;
     let entry = typed.entry_frame(member)?;
-    let starts = Starts::scan(code.code)?;
+    let starts = Starts::scan_past_reserved(code.code)?;
     typed.check_exception_table(&starts)?;
     for body in code.attributes.named(pool, "LocalVariableTable") {
         for variable in LocalVariableTable::decode(body).map_err(VerifyError::malformed)? {

@@ -37,17 +37,34 @@ impl Default for FormatOptions<'_> {
 /// as a JVM does, even if the rest of the file cannot be read.
 pub fn parse_checked<'a>(bytes: &'a [u8], options: FormatOptions<'_>) -> Result<ClassFile<'a>> {
     let (major, minor) = ClassFile::version_of(bytes)?;
-    let check_start = || match ClassFile::parse_header(bytes) {
-        Ok((header, _)) => check_header(&header, options).map(drop),
-        Err(_) => check_version(major, minor, options),
+    let check_start = || match parse_start(bytes) {
+        Some(start) => check_header(&start, options).map(drop),
+        None => check_version(major, minor, options),
     };
     let class = ClassFile::parse(bytes).or_else(|error| check_start().and(Err(error)))?;
     check_format(&class, options)?;
     Ok(class)
 }
 
+/// For a class that [`parse_checked`] refuses: its name, and the superinterfaces that HotSpot loads before it finds
+/// the fault. An error from one of them takes the fault's place.
+pub fn interfaces_before_fault<'a>(bytes: &'a [u8], options: FormatOptions<'_>) -> Option<(&'a [u8], Vec<&'a [u8]>)> {
+    let start = parse_start(bytes)?;
+    let checker = check_header(&start, options).ok()?;
+    let interfaces = start.interfaces.iter().map_while(|&index| checker.plain_class(index, "interfaces").ok());
+    Some((start.name().ok()?, interfaces.collect()))
+}
+
+/// The header, and as many of the interfaces as the file holds.
+fn parse_start(bytes: &[u8]) -> Option<ClassFile<'_>> {
+    let (header, mut reader) = ClassFile::parse_header(bytes).ok()?;
+    let interfaces = (0..reader.u16().ok()?).map_while(|_| reader.u16().ok()).collect();
+    Some(ClassFile { interfaces, ..header })
+}
+
 pub fn check_format(class: &ClassFile<'_>, options: FormatOptions<'_>) -> Result<()> {
     let checker = check_header(class, options)?;
+    checker.check_supertypes()?;
     checker.check_members()?;
     checker.check_class_attributes()
 }
@@ -144,10 +161,14 @@ impl<'a> Checker<'_, 'a> {
             return Err(FormatError::of_kind(ErrorKind::NoClassDefFound, message));
         }
         if name != OBJECT || self.class.super_class != 0 {
-            let superclass = self.plain_class(self.class.super_class, "superclass")?;
-            if self.class.is_interface() && superclass != OBJECT {
-                refuse!("the superclass of an interface must be java/lang/Object");
-            }
+            self.plain_class(self.class.super_class, "superclass")?;
+        }
+        Ok(())
+    }
+
+    fn check_supertypes(&self) -> Result<()> {
+        if self.class.is_interface() && self.class.super_name()?.is_some_and(|superclass| superclass != OBJECT) {
+            refuse!("the superclass of an interface must be java/lang/Object");
         }
         let mut seen = HashSet::new();
         for &index in &self.class.interfaces {
@@ -156,7 +177,7 @@ impl<'a> Checker<'_, 'a> {
                 refuse!("the interface {} is listed twice", mutf8::lossy(interface));
             }
         }
-        if name == OBJECT && !seen.is_empty() {
+        if self.class.name()? == OBJECT && !seen.is_empty() {
             refuse!("java/lang/Object cannot implement an interface");
         }
         Ok(())

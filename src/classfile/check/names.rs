@@ -73,7 +73,9 @@ fn legal_if(is_legal: bool, what: &str, text: &[u8]) -> Result<()> {
 fn is_old_name(name: &[u8]) -> bool {
     let is_plain = |byte: &u8| !byte.is_ascii() || byte.is_ascii_alphanumeric() || b"_$/".contains(byte);
     let mut characters = char::decode_utf16(mutf8::units(name)).enumerate();
+    // These versions allow overlong encodings, but such a slash is no separator.
     !name.is_empty()
+        && mutf8::units(name).filter(|&unit| unit == 0x2f).count() == name.iter().filter(|&&byte| byte == b'/').count()
         && name.iter().all(is_plain)
         && !name.windows(2).any(|pair| pair == b"//")
         && characters.all(|(index, decoded)| decoded.is_ok_and(|c| c == '/' || is_java_identifier(c, index == 0)))

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cupping_classfile::attribute::PermittedSubclasses;
-use cupping_classfile::{ClassFile, FormatError, FormatOptions, mutf8, parse_checked};
+use cupping_classfile::{ClassFile, FormatError, FormatOptions, interfaces_before_fault, mutf8, parse_checked};
 
 use super::boot_path::Found;
 use super::build::{Blueprint, build};
@@ -80,7 +80,13 @@ impl<'a> Definition<'a> {
         let options =
             FormatOptions { expected_name, enable_preview: vm().settings.enable_preview, ..Default::default() };
         let checked = parse_checked(bytes, options).and_then(|file| Ok((file.name()?, file)));
-        let (own_name, file) = checked.map_err(|error| throw_format_error(t, &error))?;
+        let (own_name, file) = checked.or_else(|error| {
+            if let Some((own_name, interfaces)) = interfaces_before_fault(bytes, options) {
+                let name = self.name.unwrap_or(own_name);
+                interfaces.iter().try_for_each(|interface| self.load_interface(t, name, interface).map(drop))?;
+            }
+            Err(throw_format_error(t, &error))
+        })?;
         let name = self.name.unwrap_or(own_name);
         self.check_package(t, name)?;
         let supertypes = self.load_supertypes(t, &file, name)?;
@@ -108,37 +114,35 @@ impl<'a> Definition<'a> {
     }
 
     fn load_supertypes(&self, t: &Thread, file: &ClassFile, name: &[u8]) -> JResult<Supertypes> {
-        let load = |index| {
-            let super_name = file.pool.class_name(index).map_err(|error| throw_format_error(t, &error))?;
-            // No other class can name a hidden one, so it cannot be part of a cycle.
-            t.defining
-                .borrow_mut()
-                .push((self.loader.holder.id, if self.hidden.is_none() { name } else { &[] }.into()));
-            let loaded = t.check_native_stack().and_then(|()| self.loader.load(t, super_name));
-            t.defining.borrow_mut().pop();
-            loaded
+        let name_at = |index| file.pool.class_name(index).map_err(|error| throw_format_error(t, &error));
+        let interfaces = file.interfaces.iter().map(|&index| self.load_interface(t, name, name_at(index)?));
+        let interfaces = interfaces.collect::<JResult<_>>()?;
+        let load_superclass = || self.load_supertype(t, name, name_at(file.super_class)?);
+        let superclass = (file.super_class != 0).then(load_superclass).transpose()?;
+        let problem = match superclass {
+            Some(parent) if parent.is_interface() => format!("has interface {parent} as super class"),
+            Some(parent) if parent.is_final() => format!("cannot inherit from final class {parent}"),
+            _ => return Ok(Supertypes { superclass, interfaces }),
         };
-        let incompatible = |problem: String| {
-            let message = format!("class {} {problem}", mutf8::lossy(name).replace('/', "."));
-            Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message))
-        };
-        let mut interfaces = Vec::new();
-        for &index in &file.interfaces {
-            let interface = load(index)?;
-            if !interface.is_interface() {
-                let place = interface.whereabouts(false);
-                return incompatible(format!(
-                    "can not implement {interface}, because it is not an interface ({place})"
-                ));
-            }
-            interfaces.push(interface);
+        Err(wrong_supertype(t, name, &problem))
+    }
+
+    fn load_interface(&self, t: &Thread, name: &[u8], interface: &[u8]) -> JResult<&'static Class> {
+        let interface = self.load_supertype(t, name, interface)?;
+        if !interface.is_interface() {
+            let place = interface.whereabouts(false);
+            let problem = format!("can not implement {interface}, because it is not an interface ({place})");
+            return Err(wrong_supertype(t, name, &problem));
         }
-        let superclass = (file.super_class != 0).then(|| load(file.super_class)).transpose()?;
-        match superclass {
-            Some(parent) if parent.is_interface() => incompatible(format!("has interface {parent} as super class")),
-            Some(parent) if parent.is_final() => incompatible(format!("cannot inherit from final class {parent}")),
-            _ => Ok(Supertypes { superclass, interfaces }),
-        }
+        Ok(interface)
+    }
+
+    fn load_supertype(&self, t: &Thread, name: &[u8], supertype: &[u8]) -> JResult<&'static Class> {
+        // No other class can name a hidden one, so it cannot be part of a cycle.
+        t.defining.borrow_mut().push((self.loader.holder.id, if self.hidden.is_none() { name } else { &[] }.into()));
+        let loaded = t.check_native_stack().and_then(|()| self.loader.load(t, supertype));
+        t.defining.borrow_mut().pop();
+        loaded
     }
 
     fn publish(&self, t: &Thread, blueprint: Blueprint, may_race: bool) -> JResult<&'static Class> {
@@ -178,6 +182,11 @@ impl<'a> Definition<'a> {
         let message = format!("loader {loader} attempted duplicate {noun} definition for {existing}. ({place})");
         t.throw(&known::LINKAGE_ERROR, message)
     }
+}
+
+fn wrong_supertype(t: &Thread, name: &[u8], problem: &str) -> Thrown {
+    let name = mutf8::lossy(name).replace('/', ".");
+    t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("class {name} {problem}"))
 }
 
 /// Sealing, access and final methods: the checks that need the new class itself.

@@ -2,9 +2,10 @@
 
 use cupping_classfile::attribute::BootstrapMethods;
 use cupping_classfile::descriptor::{FieldType, MethodDescriptor};
-use cupping_classfile::{Constant, Tag};
+use cupping_classfile::{Constant, InvokeKind, ReferenceKind, Tag};
 
 use super::define::throw_format_error;
+use super::polymorphic::polymorphic_declaration;
 use crate::metadata::pool::{Entry, Failure};
 use crate::{Class, Handle, JResult, Low, MemberQuery, Method, Object, Thread, Value, known, vm};
 
@@ -15,6 +16,23 @@ impl Method {
         // SAFETY: the VM sets this field, next to one that keeps the method's class loaded.
         unsafe { Low::from_address(resolved.get(&known::RESOLVED_METHOD_TARGET)) }.map(Low::get)
     }
+}
+
+/// A method handle's field or method is resolved before the classes in its type are loaded (JVMS 5.4.3.5).
+fn resolve_referent(t: &Thread, query: MemberQuery, kind: u8) -> JResult<()> {
+    if query.name == b"<clinit>" || polymorphic_declaration(query.class, query.name).is_some() {
+        return Ok(());
+    }
+    query.class.link(t)?;
+    let kind = match ReferenceKind::from_byte(kind) {
+        Some(ReferenceKind::InvokeVirtual) => InvokeKind::Virtual,
+        Some(ReferenceKind::InvokeStatic) => InvokeKind::Static,
+        Some(ReferenceKind::InvokeInterface) => InvokeKind::Interface,
+        Some(ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial) => InvokeKind::Special,
+        // The JDK checks access to a field.
+        _ => return MemberQuery { caller: None, ..query }.field(t).map(drop),
+    };
+    query.call(t, kind).map(drop)
 }
 
 impl Class {
@@ -78,13 +96,14 @@ impl Class {
     }
 
     fn method_handle(&'static self, t: &Thread, kind: u8, reference: u16) -> JResult<Option<Handle>> {
-        let (MemberQuery { class, name, descriptor, .. }, member) = self.query(t, reference)?;
+        let (query @ MemberQuery { class, name, descriptor, .. }, member) = self.query(t, reference)?;
         if member.tag != Tag::FieldRef && class.is_interface() != (member.tag == Tag::InterfaceMethodRef) {
             let expected = if class.is_interface() { "InterfaceMethodRef" } else { "MethodRef" };
             let message =
                 format!("Inconsistent constant pool data in classfile for class {class}: expected CONSTANT_{expected}");
             return Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
         }
+        resolve_referent(t, query, kind)?;
         let (name, type_object) = (t.intern_mutf8(name)?, self.type_object(t, descriptor)?);
         let arguments =
             [self.mirror().into(), i32::from(kind).into(), class.mirror().into(), name.into(), type_object.into()];
@@ -148,7 +167,7 @@ impl Class {
     ) -> JResult<&'static Method> {
         self.link_adapter(t, self.entry(index), Failure::Retried, |appendix| {
             let (name, method_type) = (t.intern_mutf8(query.name)?, self.method_type(t, query.descriptor)?);
-            let kind = cupping_classfile::ReferenceKind::InvokeVirtual as i32;
+            let kind = ReferenceKind::InvokeVirtual as i32;
             let (caller, class) = (self.mirror().into(), query.class.mirror().into());
             known::LINK_METHOD.call(t, &[caller, kind.into(), class, name.into(), method_type.into(), appendix.into()])
         })

@@ -32,10 +32,8 @@ impl Class {
         let file = ClassFile::parse(self.bytes).expect("a defined class can be parsed");
         let own_name = file.name().unwrap_or_default();
         verify_class(&file, &mut Loaded { t, class: self, own_name }).map_err(|error| match error.kind() {
-            VerifyErrorKind::Verify => t.throw(&known::VERIFY_ERROR, format_args!("{self}: {error}")),
-            VerifyErrorKind::ClassFormat => t.throw(&known::CLASS_FORMAT_ERROR, format_args!("{self}: {error}")),
-            VerifyErrorKind::IncompatibleClassChange => t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, error),
             VerifyErrorKind::Unloadable(_) => t.check().expect_err("the loader's exception is pending"),
+            _ => t.throw_named(error.java_class(), &format!("{self}: {error}")),
         })
     }
 
