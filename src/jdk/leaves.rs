@@ -5,7 +5,7 @@
 
 use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
 
-use crate::jvm::{arrays, system};
+use crate::jvm::{arrays, classes, system};
 
 /// An argument or a result, as a register holds it.
 trait Word: Sized {
@@ -129,6 +129,7 @@ leaves! {
         "isArray" "()Z" |_, class: &Class| Some(class.is_array());
         "isInterface" "()Z" |_, class: &Class| Some(class.is_interface());
         "isPrimitive" "()Z" |_, class: &Class| Some(class.is_primitive());
+        "getModifiers" "()I" |_, class: &Class| Some(i32::from(classes::modifiers(class)));
         "isHidden" "()Z" |_, class: &Class| Some(class.is_hidden);
         "getSuperclass" "()Ljava/lang/Class;" |_, class: &Class| class.superclass().filter(|_| !class.is_interface());
     }

@@ -54,7 +54,7 @@ fn check_nesting(t: &Thread, outer: &'static Class, inner: &'static Class) -> JR
 }
 
 pub fn modifiers(class: &'static Class) -> u16 {
-    match class.component() {
+    *class.modifiers.get_or_init(|| match class.component() {
         Some(component) => {
             modifiers(component) & (flags::PUBLIC | flags::PRIVATE | flags::PROTECTED) | flags::ABSTRACT | flags::FINAL
         }
@@ -62,7 +62,7 @@ pub fn modifiers(class: &'static Class) -> u16 {
             let declared = own_entry(class).map_or(class.access_flags, |entry| entry.access_flags & 0x761f);
             (declared | if declared & flags::INTERFACE != 0 { flags::ABSTRACT } else { 0 }) & !flags::SUPER
         }
-    }
+    })
 }
 
 /// The classes at these pool indices, without those that cannot be loaded.

@@ -9,7 +9,7 @@ use super::code::{Site, Translation};
 use super::intrinsics;
 use super::op::{Call, Form, Op, TypeTest};
 use crate::loading::polymorphic::stub_for;
-use crate::{Class, Dispatch, Field, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
+use crate::{Class, Dispatch, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
 
 /// What an instruction becomes.
 struct Quick {
@@ -22,6 +22,10 @@ struct Quick {
 /// Resolves the instruction that the top frame is at, and returns the handler that runs it.
 pub(super) fn quicken(t: &Thread, unresolved_handler: u32) -> JResult<u32> {
     let frame = t.top_frame();
+    let key = (frame.ip(), vm().classes_unloaded.load(Ordering::Relaxed));
+    if let Some(&handler) = t.provisional_handlers.borrow().get(&key) {
+        return Ok(handler);
+    }
     let (translation, site) = frame.site().expect("an unresolved instruction has a site");
     let form = vm().handlers.lock().form_of(unresolved_handler);
     let position = site.position as usize;
@@ -31,7 +35,12 @@ pub(super) fn quicken(t: &Thread, unresolved_handler: u32) -> JResult<u32> {
     {
         return Ok(vm().handlers.lock().single(Form { unresolved: false, ..form }));
     }
-    Resolver { t, method: frame.method, translation, op: form.op, may_initialize: true }.rewrite(form, site)
+    let handler =
+        Resolver { t, method: frame.method, translation, op: form.op, may_initialize: true }.rewrite(form, site)?;
+    if translation.word(position) == unresolved_handler {
+        t.provisional_handlers.borrow_mut().insert(key, handler);
+    }
+    Ok(handler)
 }
 
 /// Resolves the instructions that need no class of the program to be loaded, and none to be initialized.
@@ -127,7 +136,7 @@ impl Resolver<'_> {
             Instruction::GetField(index)
             | Instruction::PutField(index)
             | Instruction::GetStatic(index)
-            | Instruction::PutStatic(index) => self.field(class.resolve_field(t, index)?),
+            | Instruction::PutStatic(index) => self.field(index),
             Instruction::Invoke(kind, index) => self.call(kind, index),
             Instruction::InvokeDynamic(index) => {
                 let sites = self.translation.call_sites;
@@ -164,8 +173,10 @@ impl Resolver<'_> {
         Ok(Quick::of(Op::LoadRoot, [address(slot), 0]))
     }
 
-    fn field(&self, field: &'static Field) -> JResult<Quick> {
-        let (t, owner, name) = (self.t, field.class(), mutf8::lossy(field.name));
+    fn field(&self, index: u16) -> JResult<Quick> {
+        let (t, field) = (self.t, self.class().resolve_field(self.t, index)?);
+        let (owner, name) = (field.class(), mutf8::lossy(field.name));
+        let named = || self.class().query(t, index).map(|(query, _)| query.class);
         let volatile = field.has_flag(flags::VOLATILE);
         let (op, is_static, is_put) = match self.op {
             Op::PutField { storage, .. } => (Op::PutField { storage, volatile }, false, true),
@@ -174,14 +185,16 @@ impl Resolver<'_> {
         };
         let (kind, initializer) = if is_static { ("static", "<clinit>") } else { ("non-static", "<init>") };
         if field.is_static() != is_static {
-            return Err(
-                t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("Expected {kind} field {owner}.{name}"))
-            );
+            return Err(t.throw(
+                &known::INCOMPATIBLE_CLASS_CHANGE_ERROR,
+                format_args!("Expected {kind} field {}.{name}", named()?),
+            ));
         }
         if is_put && field.has_flag(flags::FINAL) {
             let (class, method) = (self.class(), mutf8::lossy(self.method.name));
             let illegal = |place: String| {
-                let message = format!("Update to {kind} final field {owner}.{name} attempted from a different {place}");
+                let message =
+                    format!("Update to {kind} final field {}.{name} attempted from a different {place}", named()?);
                 Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
             };
             if owner != class {

@@ -25,6 +25,9 @@ const CHECKED: &str = "the analysis has checked the code";
 
 pub(crate) fn translation_of(t: &Thread, method: &'static Method) -> JResult<&'static Translation> {
     static PUBLISHING: Mutex<()> = Mutex::new(());
+    if let Some(translation) = method.translation.get() {
+        return Ok(translation);
+    }
     let Some(code) = method.code() else {
         return Err(t.throw(&known::CLASS_FORMAT_ERROR, format_args!("{method} has no code")));
     };

@@ -196,6 +196,7 @@ impl Outline<'_> {
             is_contended: false,
             kind: self.kind,
             access_flags: self.access_flags,
+            modifiers: Default::default(),
             major_version: 0,
             minor_version: 0,
             name: self.name,

@@ -51,6 +51,7 @@ impl Class {
             let _ = self.remember_failure(t, exception);
             t.take_exception();
         }
+        t.provisional_handlers.borrow_mut().clear();
         let states = STATES.lock();
         self.initializer.store(0, Relaxed);
         self.set_state(if result.is_ok() { State::Initialized } else { State::Failed });

@@ -44,7 +44,9 @@ impl Class {
         }
         for interface in self.all_interfaces().filter(|_| !self.is_interface()) {
             for declared in interface.methods.iter().filter(|method| method.is_virtual()) {
-                if let Some(method) = self.find_implementation(declared) {
+                let selected = self.find_implementation(declared).or_else(|| self.only_default(declared));
+                if let Some(method) = selected.filter(|method| method.has_flag(flags::PUBLIC) && !method.is_abstract())
+                {
                     self.constrain(t, method, declared)?;
                 }
             }

@@ -36,10 +36,21 @@ impl Loader {
         if let Some(class) = self.find_loaded(name) {
             return Ok(Some(class));
         }
-        if t.defining.borrow().iter().any(|(loader, pending)| *loader == self.holder.id && **pending == *name) {
-            return Err(t.throw(&known::CLASS_CIRCULARITY_ERROR, mutf8::lossy(name)));
+        if let Some(circular) = self.find_cycle(t, name) {
+            return Err(t.throw(&known::CLASS_CIRCULARITY_ERROR, mutf8::lossy(&circular)));
         }
         t.scope(|| if self.is_boot() { self.load_from_boot_path(t, name) } else { self.ask_java_loader(t, name) })
+    }
+
+    /// A class that is its own supertype, if loading `name` would show one. Through loaders that delegate to each other,
+    /// the sign is that a class is being defined a second time.
+    fn find_cycle(&self, t: &Thread, name: &[u8]) -> Option<Box<[u8]>> {
+        let defining = t.defining.borrow();
+        let (newest, earlier) = defining.split_last()?;
+        let asked_for = defining.iter().find(|(loader, pending)| *loader == self.holder.id && **pending == *name);
+        asked_for
+            .or_else(|| (!newest.1.is_empty() && earlier.contains(newest)).then_some(newest))
+            .map(|it| it.1.clone())
     }
 
     /// The type that a field descriptor names, or `void` for `None`.

@@ -55,6 +55,10 @@ impl Class {
         defaults
     }
 
+    pub(super) fn only_default(&self, resolved: &Method) -> Option<&'static Method> {
+        <[_; 1]>::try_from(self.default_methods(resolved)).ok().map(|[only]| only)
+    }
+
     /// The one default method that this class inherits for `resolved`, if any. Several are an error.
     pub(super) fn select_default(&self, t: &Thread, resolved: &Method) -> JResult<Option<&'static Method>> {
         let mut defaults = self.default_methods(resolved);
@@ -87,7 +91,7 @@ pub(crate) fn select_through_interface(
         return Ok(resolved);
     }
     let selected = match receiver.find_implementation(resolved) {
-        Some(method) if !method.has_flag(flags::PUBLIC) => {
+        Some(method) if selector.route == Route::Interface && !method.has_flag(flags::PUBLIC) => {
             let name = MethodName { class: Some(receiver), name: method.name, descriptor: method.descriptor };
             return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));
         }
@@ -104,7 +108,7 @@ pub(crate) fn select_through_interface(
             }
             selected
         }
-        None => <[_; 1]>::try_from(receiver.default_methods(resolved)).ok().map(|[only]| only),
+        None => receiver.only_default(resolved),
     };
     selected.filter(|method| !method.is_abstract()).ok_or_else(|| throw_abstract(t, receiver, resolved, selected))
 }

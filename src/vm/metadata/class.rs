@@ -1,6 +1,7 @@
 //! A loaded class, interface, array class or primitive type.
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use cupping_classfile::{Attributes, ConstantPool, ElementType, Wire, flags, mutf8};
@@ -67,6 +68,8 @@ pub struct Class {
     pub(crate) is_contended: bool,
     pub kind: ClassKind,
     pub access_flags: u16,
+    /// What `Class.getModifiers` gives, once it has been asked.
+    pub modifiers: OnceLock<u16>,
     pub major_version: u16,
     pub minor_version: u16,
     /// The internal name, such as `java/lang/String` or `[I`.

@@ -58,6 +58,9 @@ pub struct Thread {
     pub waits: Waits,
     /// The classes whose supertypes this thread is loading, by loader, to detect circularity.
     pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
+    /// The handlers of instructions that use a class which this thread is initializing, so that others must still wait.
+    /// The key is the instruction's address, and the count of unloaded classes since addresses are reused.
+    pub(crate) provisional_handlers: RefCell<hashbrown::HashMap<(usize, u64), u32>>,
     hash_state: Cell<u32>,
 }
 
@@ -98,6 +101,7 @@ impl Thread {
             notified: AtomicBool::new(false),
             waits: Waits::default(),
             defining: RefCell::default(),
+            provisional_handlers: RefCell::default(),
             hash_state: Cell::new(number.wrapping_mul(0x9e37_79b9) | 1),
         })
     }
