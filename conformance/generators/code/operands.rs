@@ -146,7 +146,7 @@ impl Emitter<'_, '_> {
         self.effect(0, Some(of));
     }
 
-    /// Loads a dynamic constant or a method handle in a method of its own. HotSpot loses count of the stack at such an
+    /// Loads a dynamic constant, method handle or method type in a method of its own. HotSpot loses count of the stack at such an
     /// `ldc`, and then blames the wrong value in a `NullPointerException`'s message.
     pub fn ldc_apart(&mut self, index: u16, of: Type) {
         let (name, descriptor) = (format!("constant{}", self.parts.class.methods.len()), format!("(){}", of.0));
@@ -186,7 +186,10 @@ impl Emitter<'_, '_> {
         let function = nth(FUNCTIONS, pick / 16);
         let index = match (pick % 16, self.class_version()) {
             (9 | 10, 49..) => self.pool().class(nth(&[OWN, STRING, OBJECTS], pick / 16).class_name()),
-            (11, 51..) => self.pool().method_type(function.descriptor),
+            (11, 51..) => {
+                let index = self.pool().method_type(function.descriptor);
+                return self.ldc_apart(index, OBJECT);
+            }
             (4 | 5, _) => return self.object(OWN, number),
             (6 | 7, _) => return self.array(nth(PRIMITIVE_ARRAYS, pick / 16), number),
             (8, _) => return self.array(nth(&REFERENCE_ARRAYS[1..], pick / 16), number),
