@@ -7,6 +7,8 @@
 //!   ([`Comparison::Verdict`], [`Comparison::Output`]);
 //! - generated programs never print a NaN's bits or an identity hash, which the specification
 //!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages);
+//! - hot programs leave out the note on modules in a failed cast's message, which HotSpot's compiled
+//!   code and interpreter word differently;
 //! - memory figures have the tolerances in `memory/rows.rs`.
 
 use std::fmt::{self, Write};

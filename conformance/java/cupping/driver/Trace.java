@@ -26,6 +26,7 @@ public final class Trace {
     private static final boolean MAY_FOLD = !Boolean.getBoolean("cupping.values");
     private static final int ROUNDS_PER_DIGEST = 16;
     private static final Set<String> exceptions = new TreeSet<>();
+    private static boolean hot;
     private static boolean folding;
     private static long digest;
 
@@ -76,6 +77,7 @@ public final class Trace {
 
     /** From now on values go into a digest, since a hot program computes too many to print. */
     public static void fold() {
+        hot = true;
         folding = MAY_FOLD;
         digest = 0;
         exceptions.clear();
@@ -91,6 +93,7 @@ public final class Trace {
     }
 
     public static void unfold() {
+        hot = false;
         folding = false;
         see(digest);
         for (String name : exceptions) {
@@ -172,6 +175,10 @@ public final class Trace {
     /** Leaves out identity hashes, by which a failed cast's message tells class loaders apart. */
     private static void message(String message) {
         String rest = String.valueOf(message);
+        // HotSpot's compiled code words the note on modules in its own way, for a cast to a primitive array.
+        if (hot && rest.contains(" cannot be cast to ") && rest.contains(" (")) {
+            rest = rest.substring(0, rest.indexOf(" ("));
+        }
         for (int at = rest.indexOf('@'); at >= 0; at = rest.indexOf('@')) {
             text(rest.substring(0, at));
             do {
