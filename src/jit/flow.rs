@@ -44,6 +44,7 @@ pub fn branch_ways(instruction: &Instruction, trusts_profile: bool) -> [bool; 2]
     }
 }
 
+/// A handler's first instruction, which takes the exception, counts as part of the way there.
 fn successors(body: &Body, index: usize, trusts_profile: bool) -> SmallVec<[usize; 2]> {
     let instruction = &body.instructions[index];
     // A type test that has seen only null has not needed its class.
@@ -56,7 +57,7 @@ fn successors(body: &Body, index: usize, trusts_profile: bool) -> SmallVec<[usiz
     let handlers = instruction.handlers.iter().filter(|_| instruction.has_thrown || !trusts_profile);
     let targets = instruction.targets.iter().copied().filter(|_| jumps);
     let next = (goes_on && instruction.op.falls_through()).then_some(index + 1);
-    handlers.map(|handler| handler.target).chain(targets).chain(next).collect()
+    handlers.map(|handler| handler.target + 1).chain(targets).chain(next).collect()
 }
 
 impl Flow {
@@ -137,7 +138,9 @@ impl Flow {
             }
             for step in steps.ones() {
                 self.steps[step].innermost = Some(self.loops.len());
-                assigned.extend(body.instructions[self.steps[step].instruction].result.map(usize::from));
+                let instruction = &body.instructions[self.steps[step].instruction];
+                let catches = instruction.handlers.iter().map(|handler| &body.instructions[handler.target]);
+                assigned.extend(catches.chain([instruction]).filter_map(|it| it.result).map(usize::from));
             }
             self.steps[header].heads = Some(self.loops.len());
             self.loops.push(Loop { header, steps, assigned });

@@ -109,15 +109,23 @@ impl Builder<'_> {
         }
     }
 
+    fn catch(&mut self, handler: usize, exception: Value) -> Ended {
+        let register =
+            self.top().code.body.instructions[handler].result.expect("a handler begins by taking the exception");
+        self.here.registers[usize::from(register)] = Some(exception);
+        self.go_to(handler + 1)
+    }
+
     fn find_handler(&mut self) -> Built {
-        let (levels, exception) = (self.activations.len(), self.here.payload.expect("the edge carries an exception"));
+        let (levels, exception) =
+            (self.activations.len(), self.here.payload.take().expect("the edge carries an exception"));
         let (code, index) = (self.top().code.clone(), self.top().index());
         self.here.registers = self.top().registers.clone();
         let is_synchronized = code.body.method.has_flag(flags::SYNCHRONIZED);
         let mut is_unusual = false;
         for handler in &code.body.instructions[index].handlers {
             let [caught, passed] = match handler.class {
-                Ok(None) => return Err(self.go_to(handler.target)),
+                Ok(None) => return Err(self.catch(handler.target, exception)),
                 Ok(Some(class)) => {
                     let class = self.graph.depend_on(class);
                     self.fork(Test::new(Check::Type { class, null: None }, &[exception]), 0.5, None)
@@ -128,7 +136,7 @@ impl Builder<'_> {
                 }
             };
             if self.resume(caught).is_ok() {
-                self.go_to(handler.target);
+                self.catch(handler.target, exception);
             }
             self.resume(passed)?;
         }

@@ -29,7 +29,6 @@ impl Builder<'_> {
         let ty = sources.first().map_or(Type::Void, |&first| self.graph[first].ty);
         Ok(Some(match (instruction.op, &instruction.operand) {
             (Op::Move, _) => sources[0],
-            (Op::Catch, _) => return Ok(self.here.payload.take()),
             (Op::Constant(_) | Op::ResolvedConstant, &Operand::Value(bits, storage)) => {
                 self.graph.constant(Type::of(storage), bits)
             }

@@ -179,7 +179,12 @@ impl Decoder<'_> {
             Op::LookupSwitch => (0..=word(0) as usize).map(|case| target(1 + 2 * case)).collect(),
             _ => SmallVec::new(),
         };
-        let bci = site.map_or(0, |site| site.bci);
+        // An instruction without a site is placed by the next that has one.
+        let sites = translation.sites;
+        let bci = sites
+            .get(sites.partition_point(|site| (site.position as usize) < position))
+            .or(sites.last())
+            .map_or(0, |site| site.bci);
         Instruction {
             position: position as u32,
             bci,

@@ -225,7 +225,12 @@ impl MemberQuery<'_> {
                 start = caller.superclass().unwrap_or(start);
             }
         }
-        let selected = match start.find_method(self.name, self.descriptor) {
+        let mut found = start.find_method(self.name, self.descriptor);
+        // A static method between here and the resolved one hides nothing.
+        while let Some(above) = found.filter(|it| it.is_static()).and_then(|it| it.class().superclass()) {
+            found = above.find_method(self.name, self.descriptor);
+        }
+        let selected = match found {
             Some(method) if method.class().is_interface() && method.class() != start => {
                 start.select_default(t, method)?
             }
@@ -234,9 +239,6 @@ impl MemberQuery<'_> {
         let Some(method) = selected.filter(|method| !method.is_abstract()) else {
             return Err(t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("'{}'", self.method_name())));
         };
-        if method.is_static() {
-            return Err(incompatible(t, format!("Expected instance not static method '{}'", self.method_name())));
-        }
         // The verifier does not check interface types, so the receiver is checked at the call.
         let dispatch = match self.caller.filter(|caller| caller.is_interface()) {
             Some(caller) => Dispatch::Interface(Selector::intern(caller, method, Route::Special)),
