@@ -109,7 +109,7 @@ fn another_layout_is_found_and_shrunk(folder: TempDir) {
 
 #[test]
 fn ten_thousand_hierarchies_have_hotspots_layout() {
-    let reference = Jvm::default_reference().unwrap().with(["-XX:-DoEscapeAnalysis"]);
+    let reference = Jvm::default_reference().unwrap().with(["-Xint"]);
     let (jvms, support) = (Pair { subject: ours().parse().unwrap(), reference }, Support::new().unwrap());
     let fresh = FreshEngine::pair(&jvms, &support, Duration::from_secs(60));
     let mut engines = fresh.try_map(|&fresh| DriverEngine::start(fresh)).unwrap();

@@ -148,6 +148,10 @@ impl<'a, 'p> Emitter<'a, 'p> {
     }
 
     pub fn emit(&mut self, opcode: Opcode, taken: usize, result: Option<Type>) {
+        if opcode == Opcode::Caload {
+            // HotSpot joins it to an `iload` before it, and then throws from that instruction's place.
+            self.code.op(Opcode::Nop);
+        }
         self.code.op(opcode);
         self.effect(taken, result);
     }

@@ -1,6 +1,6 @@
 //! Methods so small that a call does their work itself.
 
-use cupping_classfile::{Instruction, InvokeKind, ValueType, decode, flags};
+use cupping_classfile::{Instruction, InvokeKind, Tag, ValueType, decode, flags};
 
 use super::op::{Intrinsic, Storage, Width};
 use crate::Method;
@@ -28,7 +28,11 @@ pub(crate) fn find(method: &'static Method) -> Option<(Intrinsic, u32)> {
         }
         [Instruction::Load(_, 0), Instruction::Invoke(InvokeKind::Special, index), Instruction::Return(None)] => {
             let superclass = class.superclass().filter(|superclass| superclass.loader.is_boot())?;
-            let member = class.pool().member_ref(index).ok().filter(|member| member.class == superclass.name)?;
+            let member = class
+                .pool()
+                .member_ref(index)
+                .ok()
+                .filter(|member| member.class == superclass.name && member.tag == Tag::MethodRef)?;
             let inner = superclass.declared_method(member.name, member.descriptor)?;
             let is_open = inner.has_flag(flags::PUBLIC | flags::PROTECTED);
             find(inner).filter(|(intrinsic, _)| is_open && *intrinsic == Intrinsic::ObjectConstructor)

@@ -49,7 +49,7 @@ impl Loader {
         let (newest, earlier) = defining.split_last()?;
         let asked_for = defining.iter().find(|(loader, pending)| *loader == self.holder.id && **pending == *name);
         asked_for
-            .or_else(|| (!newest.1.is_empty() && earlier.contains(newest)).then_some(newest))
+            .or_else(|| (!self.is_boot() && !newest.1.is_empty() && earlier.contains(newest)).then_some(newest))
             .map(|it| it.1.clone())
     }
 

@@ -1,6 +1,7 @@
 package cupping.driver;
 
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 
 /**
  * Takes a class through the stages of its life, and prints where it was refused and with what.
@@ -24,7 +25,7 @@ public final class Probe {
                 stage = "initialise";
                 Class.forName(arguments[0], true, loader);
                 stage = "use";
-                Class.forName(arguments[1], true, loader).getDeclaredMethod("run").invoke(null);
+                runMethodOf(Class.forName(arguments[1], true, loader)).invoke(null);
             }
             print(stage, "accepted");
         } catch (Throwable thrown) {
@@ -32,6 +33,18 @@ public final class Probe {
             print(stage, error.getClass().getName());
             System.err.println(error.getMessage());
         }
+    }
+
+    /** Damage can leave several that differ in their result, and reflection's order is each JVM's own. */
+    private static Method runMethodOf(Class<?> type) throws NoSuchMethodException {
+        Method chosen = type.getDeclaredMethod("run");
+        for (Method method : type.getDeclaredMethods()) {
+            if (method.getName().equals("run") && method.getParameterCount() == 0
+                    && method.getReturnType().getName().compareTo(chosen.getReturnType().getName()) < 0) {
+                chosen = method;
+            }
+        }
+        return chosen;
     }
 
     private static void print(String stage, String verdict) {

@@ -1,0 +1,105 @@
+// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+package linking;
+
+import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static support.Show.attempt;
+
+import java.util.HashMap;
+import java.util.Map;
+import jdk.internal.org.objectweb.asm.ClassWriter;
+import jdk.internal.org.objectweb.asm.MethodVisitor;
+
+/** Hierarchies that no compiler emits, on which the harness once found our VM wrong. */
+public class Corners {
+    static final String OBJECT = "java/lang/Object";
+    static final String WHO = "()Ljava/lang/String;";
+
+    /** Defines its own classes, and asks its partner directly for the partner's. */
+    static class Loader extends ClassLoader {
+        final Map<String, ClassWriter> own = new HashMap<>();
+        Loader partner = this;
+
+        ClassWriter add(int access, String name, String parent, String... interfaces) {
+            ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+            writer.visit(V11, ACC_PUBLIC | access, name, null, parent, interfaces);
+            if ((access & ACC_INTERFACE) == 0) {
+                constructor(writer, parent, name.equals("WrongTag"));
+            }
+            own.put(name, writer);
+            return writer;
+        }
+
+        @Override
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (!own.containsKey(name)) {
+                return partner.own.containsKey(name) ? partner.loadClass(name) : Class.forName(name);
+            }
+            Class<?> loaded = findLoadedClass(name);
+            byte[] bytes = own.get(name).toByteArray();
+            return loaded != null ? loaded : defineClass(name, bytes, 0, bytes.length);
+        }
+
+        Object probe(String name) throws ReflectiveOperationException {
+            try {
+                return loadClass(name).getMethod("probe").invoke(null);
+            } catch (java.lang.reflect.InvocationTargetException e) {
+                return e.getCause().getClass();
+            }
+        }
+    }
+
+    static void constructor(ClassWriter writer, String parent, boolean asInterface) {
+        MethodVisitor code = writer.visitMethod(ACC_PUBLIC, "<init>", "()V", null, null);
+        code.visitVarInsn(ALOAD, 0);
+        code.visitMethodInsn(INVOKESPECIAL, parent, "<init>", "()V", asInterface);
+        code.visitInsn(RETURN);
+        code.visitMaxs(0, 0);
+    }
+
+    static void who(ClassWriter writer, int access, String answer) {
+        MethodVisitor code = writer.visitMethod(access, "who", WHO, null, null);
+        code.visitLdcInsn(answer);
+        code.visitInsn(ARETURN);
+        code.visitMaxs(0, 0);
+    }
+
+    static void probe(ClassWriter writer, String receiver, int call, String owner) {
+        MethodVisitor code = writer.visitMethod(ACC_PUBLIC | ACC_STATIC, "probe", WHO, null, null);
+        code.visitTypeInsn(NEW, receiver);
+        code.visitInsn(DUP);
+        code.visitMethodInsn(INVOKESPECIAL, receiver, "<init>", "()V", false);
+        code.visitMethodInsn(call, owner, "who", WHO, false);
+        code.visitInsn(ARETURN);
+        code.visitMaxs(0, 0);
+    }
+
+    public static void main(String[] args) {
+        Loader loader = new Loader();
+        who(loader.add(ACC_INTERFACE | ACC_ABSTRACT, "Face", OBJECT), ACC_PUBLIC, "default");
+        probe(loader.add(0, "Inheritor", OBJECT, "Face"), "Narrower", INVOKEVIRTUAL, "Inheritor");
+        who(loader.add(0, "Narrower", "Inheritor"), ACC_PROTECTED, "protected");
+        attempt("a default overridden with less access", () -> loader.probe("Inheritor"));
+
+        who(loader.add(0, "Top", OBJECT), ACC_PUBLIC, "instance");
+        who(loader.add(0, "Middle", "Top"), ACC_PUBLIC | ACC_STATIC, "static");
+        probe(loader.add(0, "Bottom", "Middle"), "Bottom", INVOKESPECIAL, "Top");
+        attempt("a static method on the way up", () -> loader.probe("Bottom"));
+
+        ClassWriter wrongTag = loader.add(0, "WrongTag", OBJECT);
+        who(wrongTag, ACC_PUBLIC, "constructed");
+        probe(wrongTag, "WrongTag", INVOKEVIRTUAL, "WrongTag");
+        attempt("a constructor named as an interface's", () -> {
+            try {
+                return loader.probe("WrongTag");
+            } catch (LinkageError e) {
+                return e.getClass();
+            }
+        });
+
+        loader.partner = new Loader();
+        loader.partner.partner = loader;
+        loader.add(0, "Hen", "Egg");
+        loader.partner.add(0, "Egg", "Hen");
+        attempt("a cycle through two loaders", () -> loader.loadClass("Hen"));
+    }
+}
