@@ -4,6 +4,9 @@ package linking;
 import static jdk.internal.org.objectweb.asm.Opcodes.*;
 import static support.Show.attempt;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.Map;
 import jdk.internal.org.objectweb.asm.ClassWriter;
@@ -68,9 +71,14 @@ public class Corners {
         code.visitTypeInsn(NEW, receiver);
         code.visitInsn(DUP);
         code.visitMethodInsn(INVOKESPECIAL, receiver, "<init>", "()V", false);
-        code.visitMethodInsn(call, owner, "who", WHO, false);
+        code.visitMethodInsn(call, owner, "who", WHO, call == INVOKEINTERFACE);
         code.visitInsn(ARETURN);
         code.visitMaxs(0, 0);
+    }
+
+    static MethodHandle specialHandle(Class<?> owner) throws ReflectiveOperationException {
+        return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+                .findSpecial(owner, "who", MethodType.methodType(String.class), owner);
     }
 
     public static void main(String[] args) {
@@ -84,6 +92,20 @@ public class Corners {
         who(loader.add(0, "Middle", "Top"), ACC_PUBLIC | ACC_STATIC, "static");
         probe(loader.add(0, "Bottom", "Middle"), "Bottom", INVOKESPECIAL, "Top");
         attempt("a static method on the way up", () -> loader.probe("Bottom"));
+
+        probe(loader.add(0, "Hider", "Inheritor"), "BelowHider", INVOKEINTERFACE, "Face");
+        who(loader.own.get("Hider"), ACC_PRIVATE, "private");
+        loader.add(0, "BelowHider", "Hider");
+        attempt("a private method over an inherited default", () -> loader.probe("Hider"));
+
+        who(loader.add(ACC_INTERFACE | ACC_ABSTRACT, "Rival", OBJECT), ACC_PUBLIC, "rival");
+        probe(loader.add(0, "Torn", OBJECT, "Face", "Rival"), "Torn", INVOKESPECIAL, "Torn");
+        attempt("a special call of two defaults", () -> loader.probe("Torn"));
+        attempt("a handle to them", () -> specialHandle(loader.loadClass("Torn")).type());
+        attempt("its call", () -> {
+            Class<?> torn = loader.loadClass("Torn");
+            return specialHandle(torn).invoke(torn.getConstructor().newInstance());
+        });
 
         ClassWriter wrongTag = loader.add(0, "WrongTag", OBJECT);
         who(wrongTag, ACC_PUBLIC, "constructed");

@@ -8,7 +8,7 @@ use super::code::Event;
 use super::x64::Stub;
 use super::{fuse, quicken, translate};
 use crate::compiler::policy;
-use crate::loading::select::throw_abstract;
+use crate::loading::select::throw_no_body;
 use crate::metadata::selector::Selector;
 use crate::{Class, Dispatch, JResult, Low, Mark, Method, Object, Thread, known, vm};
 
@@ -207,7 +207,7 @@ pub(crate) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, metho
         let entry = if method.is_abstract() {
             // SAFETY: an abstract method has a receiver.
             let receiver = unsafe { reference_argument(arguments, 0) }.map_or(method.class(), Object::class);
-            return Err(throw_abstract(t, receiver, method, None));
+            return Err(throw_no_body(t, receiver, method));
         } else if method.is_native() {
             method.function.store(vm.hooks.bind_native(t, method)? as usize, Ordering::Release);
             vm.handlers.stub(Stub::Native)

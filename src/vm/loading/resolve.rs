@@ -232,11 +232,11 @@ impl MemberQuery<'_> {
         }
         let selected = match found {
             Some(method) if method.class().is_interface() && method.class() != start => {
-                start.select_default(t, method)?
+                start.default_or_stand_in(method)
             }
-            found => found,
+            found => found.filter(|method| !method.is_abstract()),
         };
-        let Some(method) = selected.filter(|method| !method.is_abstract()) else {
+        let Some(method) = selected else {
             return Err(t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("'{}'", self.method_name())));
         };
         // The verifier does not check interface types, so the receiver is checked at the call.

@@ -4,7 +4,7 @@ use cupping_classfile::{flags, mutf8};
 
 use crate::metadata::member::signature_hash;
 use crate::metadata::selector::{Route, Selector};
-use crate::{Class, Field, JResult, Method, MethodName, Thread, Thrown, known};
+use crate::{Class, Field, JResult, Low, Method, MethodName, Thread, Thrown, known};
 
 impl Class {
     /// Field lookup (JVMS 5.4.3.2).
@@ -59,15 +59,38 @@ impl Class {
         <[_; 1]>::try_from(self.default_methods(resolved)).ok().map(|[only]| only)
     }
 
-    /// The one default method that this class inherits for `resolved`, if any. Several are an error.
-    pub(super) fn select_default(&self, t: &Thread, resolved: &Method) -> JResult<Option<&'static Method>> {
-        let mut defaults = self.default_methods(resolved);
-        if defaults.len() > 1 {
-            let name = |it: &&Method| format!(" {}.{}", mutf8::lossy(it.class().name), mutf8::lossy(it.name));
-            let message = format!("Conflicting default methods:{}", String::from_iter(defaults.iter().map(name)));
-            return Err(t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
+    fn throw_no_default(&self, t: &Thread, resolved: &Method) -> Thrown {
+        let defaults = self.default_methods(resolved);
+        if defaults.is_empty() {
+            let name = [self.name, b".", resolved.name, resolved.descriptor].concat();
+            return t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("Method {} is abstract", mutf8::lossy(&name)));
         }
-        Ok(defaults.pop())
+        let name = |it: &&Method| format!(" {}.{}", mutf8::lossy(it.class().name), mutf8::lossy(it.name));
+        let message = format!("Conflicting default methods:{}", String::from_iter(defaults.iter().map(name)));
+        t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
+    }
+
+    /// HotSpot gives such a type a method that throws for each interface method that it lacks one default for.
+    fn has_defaults(&'static self) -> bool {
+        let declares = |it: &Class| it.methods.iter().any(|method| method.is_virtual() && !method.is_abstract());
+        self.is_interface() && declares(self) || self.all_interfaces().any(declares)
+    }
+
+    /// What `invokespecial` runs for an inherited interface method: the one default, or a stand-in whose call throws.
+    pub(super) fn default_or_stand_in(&'static self, resolved: &Method) -> Option<&'static Method> {
+        let stand_in = || {
+            let access_flags = flags::PUBLIC | flags::ABSTRACT | flags::SYNTHETIC;
+            &*self.holder.arena.place(Method::new(Low::new(self), access_flags, resolved.name, resolved.descriptor))
+        };
+        self.only_default(resolved).or_else(|| self.has_defaults().then(stand_in))
+    }
+
+    /// In HotSpot, though not in JVMS, a private method hides a default that only a superclass brings in.
+    fn hides_default(&'static self, resolved: &Method) -> bool {
+        let declared = |it: &'static Class| it.method_by_hash(resolved.hash, resolved.name, resolved.descriptor);
+        let mut own_interfaces = self.interfaces().flat_map(|it| it.all_interfaces().chain([it]));
+        self.ancestry().find_map(declared).is_some_and(|method| method.is_private() && !method.is_static())
+            && !own_interfaces.any(|it| declared(it).is_some_and(Method::is_virtual))
     }
 }
 
@@ -96,37 +119,34 @@ pub(crate) fn select_through_interface(
             return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));
         }
         Some(method) => Some(method),
-        None if selector.route == Route::Class => {
-            let selected = receiver.select_default(t, resolved)?;
-            let has_defaults =
-                |it: &Class| it.methods.iter().any(|method| method.is_virtual() && !method.is_abstract());
-            if selected.is_none() && receiver.all_interfaces().any(has_defaults) {
-                let name = [receiver.name, b".", resolved.name, resolved.descriptor].concat();
-                return Err(
-                    t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("Method {} is abstract", mutf8::lossy(&name)))
-                );
-            }
-            selected
+        None if selector.route == Route::Class && receiver.has_defaults() => {
+            return receiver.only_default(resolved).ok_or_else(|| receiver.throw_no_default(t, resolved));
         }
+        None if receiver.hides_default(resolved) => None,
         None => receiver.only_default(resolved),
     };
     selected.filter(|method| !method.is_abstract()).ok_or_else(|| throw_abstract(t, receiver, resolved, selected))
 }
 
-pub(crate) fn throw_abstract(
-    t: &Thread,
-    receiver: &'static Class,
-    resolved: &Method,
-    selected: Option<&Method>,
-) -> Thrown {
+/// For a call that has arrived at an abstract method.
+pub(crate) fn throw_no_body(t: &Thread, receiver: &'static Class, method: &'static Method) -> Thrown {
+    let is_stand_in = method.class().method_by_hash(method.hash, method.name, method.descriptor) != Some(method);
+    if is_stand_in { method.class().throw_no_default(t, method) } else { throw_abstract(t, receiver, method, None) }
+}
+
+fn throw_abstract(t: &Thread, receiver: &'static Class, resolved: &Method, selected: Option<&Method>) -> Thrown {
     let modifier = |method: &Method| if method.is_abstract() { "abstract " } else { "" };
     let (owner, name) =
         (resolved.class(), MethodName { class: None, name: resolved.name, descriptor: resolved.descriptor });
     let selected =
         selected.filter(|&it| it != resolved).map(|it| format!(" Selected method is '{}{it}'.", modifier(it)));
+    let complaint = if receiver == owner {
+        "Missing implementation of".to_owned()
+    } else {
+        format!("Receiver class {receiver} does not define or inherit an implementation of the")
+    };
     let message = format!(
-        "Receiver class {receiver} does not define or inherit an implementation of the resolved method '{}{name}' of \
-         {} {owner}.{}",
+        "{complaint} resolved method '{}{name}' of {} {owner}.{}",
         modifier(resolved),
         owner.noun(),
         selected.unwrap_or_default()
