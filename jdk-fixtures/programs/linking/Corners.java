@@ -107,6 +107,12 @@ public class Corners {
             return specialHandle(torn).invoke(torn.getConstructor().newInstance());
         });
 
+        attempt("a virtual handle to them", () -> {
+            Class<?> torn = loader.loadClass("Torn");
+            return MethodHandles.lookup().findVirtual(torn, "who", MethodType.methodType(String.class))
+                    .invoke(torn.getConstructor().newInstance());
+        });
+
         ClassWriter wrongTag = loader.add(0, "WrongTag", OBJECT);
         who(wrongTag, ACC_PUBLIC, "constructed");
         probe(wrongTag, "WrongTag", INVOKEVIRTUAL, "WrongTag");

@@ -54,7 +54,7 @@ fn fill_for_call(
         _ => (IS_METHOD, ReferenceKind::InvokeVirtual, through),
     };
     let is_virtual = matches!(kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface);
-    let dispatch = if is_virtual { Dispatch::of(owner, method) } else { Dispatch::Direct };
+    let dispatch = if is_virtual { Dispatch::of(class, method) } else { Dispatch::Direct };
     let sensitive = if method.has_mark(Mark::CallerSensitive) { CALLER_SENSITIVE } else { 0 };
     member.set_ref(&known::MEMBER_NAME_METHOD, super::resolved_methods::name_of(t, method)?);
     member.set(&known::MEMBER_NAME_INDEX, dispatch.to_bits());

@@ -72,7 +72,7 @@ impl Class {
 
     /// HotSpot gives such a type a method that throws for each interface method that it lacks one default for.
     fn has_defaults(&'static self) -> bool {
-        let declares = |it: &Class| it.methods.iter().any(|method| method.is_virtual() && !method.is_abstract());
+        let declares = |it: &Class| it.methods.iter().any(|method| !method.is_static() && !method.is_abstract());
         self.is_interface() && declares(self) || self.all_interfaces().any(declares)
     }
 
