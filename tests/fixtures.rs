@@ -92,7 +92,7 @@ fn javac_on_our_vm_writes_the_same_classes() {
 }
 
 #[rstest]
-fn generated_cases_agree(#[values("code", "loader")] generator: &str) {
+fn generated_cases_agree(#[values("code", "loader", "classes")] generator: &str) {
     let out = tempfile::tempdir().unwrap();
     let fuzz = Jvm::new(env!("CARGO_BIN_EXE_cupping")).with(["fuzz", "--generator", generator, "--seed", "1", "--out"]);
     let outcome = fuzz.with([out.path()]).run(&Invocation::new(["--cases", "2000"])).unwrap();

@@ -78,6 +78,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
 
     pub fn main(mut self) -> CodeBuilder {
         let method = self.method;
+        self.announce_subroutines(Opcode::Iconst1);
         if self.parts.program.hot {
             self.rounds();
         } else {
@@ -87,10 +88,18 @@ impl<'a, 'p> Emitter<'a, 'p> {
             self.get_static(field);
             self.print_top();
         }
+        self.announce_subroutines(Opcode::Iconst0);
         self.trace("flush", "()V");
         self.code.op(Opcode::Return);
         self.handlers();
         self.code
+    }
+
+    fn announce_subroutines(&mut self, present: Opcode) {
+        if self.class_version() <= 50 && self.parts.program.methods.iter().any(|it| !it.subroutines.is_empty()) {
+            self.code.op(present);
+            self.trace("subroutines", "(Z)V");
+        }
     }
 
     /// Runs the body in a loop. Each set of arguments joins in a later round, when the code may be compiled.

@@ -48,6 +48,11 @@ impl Class {
                 if let Some(method) = selected.filter(|method| method.has_flag(flags::PUBLIC) && !method.is_abstract())
                 {
                     self.constrain(t, method, declared)?;
+                } else if let Some(method) = selected.filter(|method| method.class() == self) {
+                    // No interface call selects it, but it overrides what the superclass has from an interface.
+                    if let Some(inherited) = self.superclass().and_then(|it| it.interface_method_for(declared)) {
+                        self.constrain(t, method, inherited)?;
+                    }
                 }
             }
         }

@@ -119,6 +119,9 @@ impl MemberQuery<'_> {
         let owner = method.class();
         let access = if self.class.is_array() && self.name == b"clone" { flags::PUBLIC } else { method.access_flags };
         self.check_access(t, owner, access, || format!("method '{method}'"))?;
+        // Where an inherited interface method can only throw, HotSpot takes the class to declare it.
+        let lacking = self.class.ancestry().take_while(|it| owner.is_interface() && it.throws_for(method));
+        let owner = lacking.last().unwrap_or(owner);
         self.constrain(t, owner, |caller, clash| {
             format!(
                 "{}method '{}' the class loader {} of the current class, {}, and the class loader {} for the method's \

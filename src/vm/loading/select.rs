@@ -76,6 +76,22 @@ impl Class {
         self.is_interface() && declares(self) || self.all_interfaces().any(declares)
     }
 
+    /// The interface method that this class has in place of an implementation, unless it has one that throws.
+    pub(super) fn interface_method_for(&'static self, declared: &Method) -> Option<&'static Method> {
+        if self.find_implementation(declared).is_some() {
+            return None;
+        }
+        let any = || self.maximally_specific(declared.hash, declared.name, declared.descriptor).first().copied();
+        if self.has_defaults() { self.only_default(declared) } else { any() }
+    }
+
+    /// Whether this type inherits `declared` from an interface, and has a method that throws in its place.
+    pub(super) fn throws_for(&'static self, declared: &Method) -> bool {
+        let found = self.find_method(declared.name, declared.descriptor);
+        found.is_some_and(|it| it.class().is_interface() && it.class() != self)
+            && self.interface_method_for(declared).is_none()
+    }
+
     /// What `invokespecial` runs for an inherited interface method: the one default, or a stand-in whose call throws.
     pub(super) fn default_or_stand_in(&'static self, resolved: &Method) -> Option<&'static Method> {
         let stand_in = || {
@@ -90,7 +106,8 @@ impl Class {
         let declared = |it: &'static Class| it.method_by_hash(resolved.hash, resolved.name, resolved.descriptor);
         let mut own_interfaces = self.interfaces().flat_map(|it| it.all_interfaces().chain([it]));
         self.ancestry().find_map(declared).is_some_and(|method| method.is_private() && !method.is_static())
-            && !own_interfaces.any(|it| declared(it).is_some_and(Method::is_virtual))
+            && (!own_interfaces.any(|it| declared(it).is_some_and(Method::is_virtual))
+                || self.superclass().is_some_and(|parent| parent.throws_for(resolved)))
     }
 }
 

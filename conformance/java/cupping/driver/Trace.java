@@ -28,6 +28,7 @@ public final class Trace {
     private static final Set<String> exceptions = new TreeSet<>();
     private static boolean hot;
     private static boolean folding;
+    private static boolean subroutines;
     private static long digest;
 
     private Trace() {}
@@ -73,6 +74,11 @@ public final class Trace {
                 return;
             }
         }
+    }
+
+    /** HotSpot renumbers locals in some methods with subroutines, and its messages then give the new numbers. */
+    public static void subroutines(boolean present) {
+        subroutines = present;
     }
 
     /** From now on values go into a digest, since a hot program computes too many to print. */
@@ -178,6 +184,10 @@ public final class Trace {
         // HotSpot's compiled code words the note on modules in its own way, for a cast to a primitive array.
         if (hot && rest.contains(" cannot be cast to ") && rest.contains(" (")) {
             rest = rest.substring(0, rest.indexOf(" ("));
+        }
+        int local = subroutines ? rest.indexOf("<local") : -1;
+        if (local >= 0) {
+            rest = rest.substring(0, local);
         }
         for (int at = rest.indexOf('@'); at >= 0; at = rest.indexOf('@')) {
             text(rest.substring(0, at));
