@@ -96,7 +96,7 @@ impl Class {
     pub(super) fn default_or_stand_in(&'static self, resolved: &Method) -> Option<&'static Method> {
         let stand_in = || {
             let access_flags = flags::PUBLIC | flags::ABSTRACT | flags::SYNTHETIC;
-            &*self.holder.arena.place(Method::new(Low::new(self), access_flags, resolved.name, resolved.descriptor))
+            self.holder.arena.place(Method::new(Low::new(self), access_flags, resolved.name, resolved.descriptor))
         };
         self.only_default(resolved).or_else(|| self.has_defaults().then(stand_in))
     }
