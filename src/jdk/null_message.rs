@@ -2,7 +2,7 @@
 
 use cupping_classfile::attribute::LocalVariableTable;
 use cupping_classfile::descriptor::MethodDescriptor;
-use cupping_classfile::{Code, ConstantPool, ElementType, Instruction, InvokeKind, ValueType, decode, mutf8};
+use cupping_classfile::{Code, ConstantPool, ElementType, Instruction, InvokeKind, Opcode, ValueType, decode, mutf8};
 use cupping_verifier::{Block, BlockId, FlowGraph, Kind};
 use cupping_vm::Method;
 
@@ -164,6 +164,10 @@ impl Analysis<'_> {
         let member = |index| self.pool.member_ref(index).ok();
         Some(match instruction {
             Instruction::ConstNull => "null".to_owned(),
+            // HotSpot reads this operand without its sign.
+            Instruction::ConstInt(value) if self.code.code[source] == Opcode::Sipush as u8 => {
+                (value as u16).to_string()
+            }
             Instruction::ConstInt(value) => value.to_string(),
             Instruction::Load(ValueType::Int | ValueType::Reference, local) => {
                 let is_untouched = local < 64 && self.before[offset].as_ref()?.written >> local & 1 == 0;

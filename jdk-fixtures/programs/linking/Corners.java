@@ -10,9 +10,10 @@ import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.Map;
 import jdk.internal.org.objectweb.asm.ClassWriter;
+import jdk.internal.org.objectweb.asm.Label;
 import jdk.internal.org.objectweb.asm.MethodVisitor;
 
-/** Hierarchies that no compiler emits, on which the harness once found our VM wrong. */
+/** Classes that no compiler emits, on which the harness once found our VM wrong. */
 public class Corners {
     static final String OBJECT = "java/lang/Object";
     static final String WHO = "()Ljava/lang/String;";
@@ -76,6 +77,30 @@ public class Corners {
         code.visitMaxs(0, 0);
     }
 
+    /** The handler puts null where the element would be, so the message describes an element that cannot exist. */
+    static void negativeIndex(ClassWriter writer) {
+        MethodVisitor code = writer.visitMethod(ACC_PUBLIC | ACC_STATIC, "probe", WHO, null, null);
+        Label start = new Label();
+        Label end = new Label();
+        Label handler = new Label();
+        code.visitTryCatchBlock(start, end, handler, null);
+        code.visitInsn(ICONST_1);
+        code.visitTypeInsn(ANEWARRAY, "java/lang/String");
+        code.visitIntInsn(SIPUSH, -129);
+        code.visitLabel(start);
+        code.visitInsn(AALOAD);
+        code.visitLabel(end);
+        code.visitFrame(F_NEW, 0, null, 1, new Object[] {"java/lang/String"});
+        code.visitMethodInsn(INVOKEVIRTUAL, "java/lang/String", "intern", WHO, false);
+        code.visitInsn(ARETURN);
+        code.visitLabel(handler);
+        code.visitFrame(F_NEW, 0, null, 1, new Object[] {"java/lang/Throwable"});
+        code.visitInsn(POP);
+        code.visitInsn(ACONST_NULL);
+        code.visitJumpInsn(GOTO, end);
+        code.visitMaxs(0, 0);
+    }
+
     static MethodHandle specialHandle(Class<?> owner) throws ReflectiveOperationException {
         return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
                 .findSpecial(owner, "who", MethodType.methodType(String.class), owner);
@@ -112,6 +137,10 @@ public class Corners {
             return MethodHandles.lookup().findVirtual(torn, "who", MethodType.methodType(String.class))
                     .invoke(torn.getConstructor().newInstance());
         });
+
+        negativeIndex(loader.add(0, "Negative", OBJECT));
+        attempt("a negative index in a message", () -> MethodHandles.publicLookup()
+                .findStatic(loader.loadClass("Negative"), "probe", MethodType.methodType(String.class)).invoke());
 
         ClassWriter wrongTag = loader.add(0, "WrongTag", OBJECT);
         who(wrongTag, ACC_PUBLIC, "constructed");
