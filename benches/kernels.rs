@@ -32,8 +32,7 @@ fn main() -> anyhow::Result<()> {
     }
     let subject = Jvm::cupping(env!("CARGO_BIN_EXE_cupping"));
     let jvms = Pair { subject, reference: Jvm::new(Jdk::find()?.tool("java")) };
-    // HotSpot's compiled code would otherwise drop the messages of exceptions, which a kernel prints.
-    let mode = if is_hot { "-XX:-OmitStackTraceInFastThrow" } else { "-Xint" };
+    let mode = if is_hot { "-Xmixed" } else { "-Xint" };
     let jvms = jvms.map(|jvm| jvm.clone().with([mode, "-cp"]).with([classes.path()]));
 
     println!("{:<20}{:>10}{:>10}{:>8}", "kernel", "cupping", "java", "ratio");
