@@ -25,6 +25,8 @@ public class Platform {
         Module base = Object.class.getModule();
         show("exports", base.isExported("java.lang"), base.isOpen("java.lang"), base.isExported("jdk.internal.misc"));
         show("package", String.class.getPackage().getName(), String.class.getPackage().isSealed());
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, arguments) -> null);
+        show("packages after a proxy", java.util.Arrays.stream(Package.getPackages()).allMatch(it -> it != null));
         show("resource", Object.class.getResource("Object.class"));
         try (InputStream in = Object.class.getResourceAsStream("Object.class")) {
             show("magic", Integer.toHexString(new DataInputStream(in).readInt()));

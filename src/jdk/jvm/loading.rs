@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::mutf8;
-use cupping_vm::{Class, Definition, Handle, Hidden, Loader, known, vm};
+use cupping_vm::{Class, Definition, Handle, Hidden, Loader, Package, known, vm};
 
 use crate::abi::{Ref, buffer, object_of};
 use crate::reflect::{array_from, illegal_argument};
@@ -25,6 +25,12 @@ fn find_loaded(loader: &Loader, name: &[u8]) -> Option<&'static Class> {
     };
     let primitive = || Some(vm().primitive(component.as_bytes()[0]));
     component.class_name().map_or_else(primitive, |name| find_loaded(loader, name))?.existing_array_class()
+}
+
+/// Where a package of the boot loader has had classes from. One that holds only generated classes is not listed.
+fn location(package: &'static Package) -> Option<&'static String> {
+    let of_module = package.module.details.get().and_then(|details| details.location.as_ref());
+    of_module.or(package.origin.get()).filter(|_| package.has_classes.load(Relaxed))
 }
 
 jvm_functions! {
@@ -72,13 +78,12 @@ jvm_functions! {
     }
 
     fn JVM_GetSystemPackage(t, name: Handle) -> Ref {
-        let package = vm().boot_loader().find_package(&internal_name(name)).filter(|it| it.has_classes.load(Relaxed));
-        let location = package.and_then(|it| it.module.details.get().and_then(|it| it.location.as_ref()).or(it.origin.get()));
+        let location = vm().boot_loader().find_package(&internal_name(name)).and_then(location);
         location.map(|location| t.new_string(location)).transpose()
     }
 
     fn JVM_GetSystemPackages(t) -> Handle {
-        let packages = vm().boot_loader().all_packages().into_iter().filter(|it| it.has_classes.load(Relaxed) && !it.name.is_empty());
+        let packages = vm().boot_loader().all_packages().into_iter().filter(|it| location(it).is_some() && !it.name.is_empty());
         array_from(t, known::STRING.loaded(), packages, |package| t.new_string_mutf8(package.name))
     }
 }
