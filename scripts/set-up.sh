@@ -28,6 +28,14 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
+# Installs those of these packages that are missing.
+need_packages() {
+    missing=$(for package in "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q ' installed' || echo "$package"
+    done)
+    [ -z "$missing" ] || install_packages $missing
+}
+
 is_jdk_17() {
     [ -x "$1/bin/javac" ] && grep -qs '^JAVA_VERSION="17[."]' "$1/release"
 }

@@ -1,0 +1,1 @@
+../derby/Ledger.java
