@@ -138,6 +138,26 @@ public class Corners {
                     .invoke(torn.getConstructor().newInstance());
         });
 
+        // Nothing implements `who`, so what each class has for it builds on what its superclass has.
+        loader.add(ACC_INTERFACE | ACC_ABSTRACT, "Blank", OBJECT).visitMethod(ACC_PUBLIC | ACC_ABSTRACT, "who", WHO, null, null);
+        who(loader.add(ACC_INTERFACE | ACC_ABSTRACT, "Judge", OBJECT, "Face", "Rival"), ACC_PUBLIC, "judge");
+        int number = 0;
+        for (String parent : new String[] {"Inheritor", "Torn", "Hider"}) {
+            for (String face : new String[] {"Blank", "Rival", "Judge"}) {
+                for (int access : new int[] {0, ACC_PRIVATE, ACC_PUBLIC | ACC_STATIC}) {
+                    for (int call : new int[] {INVOKEVIRTUAL, INVOKEINTERFACE}) {
+                        String name = "Heir" + number++;
+                        ClassWriter heir = loader.add(0, name, parent, face);
+                        if (access != 0) {
+                            who(heir, access, "own");
+                        }
+                        probe(heir, name, call, call == INVOKEINTERFACE ? "Face" : parent.replace("Hider", "Inheritor"));
+                        attempt(parent + " and " + face + ", access " + access + ", call " + call, () -> loader.probe(name));
+                    }
+                }
+            }
+        }
+
         negativeIndex(loader.add(0, "Negative", OBJECT));
         attempt("a negative index in a message", () -> MethodHandles.publicLookup()
                 .findStatic(loader.loadClass("Negative"), "probe", MethodType.methodType(String.class)).invoke());

@@ -50,7 +50,7 @@ fn fill_for_call(
         _ if method.is_constructor() => (IS_CONSTRUCTOR, ReferenceKind::InvokeSpecial, owner),
         _ if is_bound => (IS_METHOD, ReferenceKind::InvokeSpecial, owner),
         _ if !owner.is_interface() => (IS_METHOD, ReferenceKind::InvokeVirtual, owner),
-        _ if through.is_interface() => (IS_METHOD, ReferenceKind::InvokeInterface, owner),
+        _ if through.is_interface() => (IS_METHOD, ReferenceKind::InvokeInterface, through.declarer_of(method)),
         _ => (IS_METHOD, ReferenceKind::InvokeVirtual, through),
     };
     let is_virtual = matches!(kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface);
@@ -121,7 +121,7 @@ fn resolve_member(t: &Thread, member: Handle, caller: Option<&'static Class>) ->
     query.class.link(t)?;
     if member_flags & IS_FIELD != 0 {
         let is_setter = matches!(kind, Some(ReferenceKind::PutField | ReferenceKind::PutStatic));
-        return query.field(t).map(|field| fill_for_field(member, field, is_setter));
+        return query.field_for_handle(t).map(|field| fill_for_field(member, field, is_setter));
     }
     let kind = match kind {
         _ if name == b"<clinit>" => return Err(t.throw(&known::NO_SUCH_METHOD_ERROR, "method resolution failed")),

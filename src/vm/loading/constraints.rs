@@ -18,6 +18,15 @@ struct Agreement {
 #[derive(Default)]
 pub(crate) struct Constraints(Mutex<HashMap<Box<[u8]>, Vec<Agreement>>>);
 
+/// The classes of a field or method descriptor that two loaders could disagree on.
+pub(super) fn shared_names(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let method = MethodDescriptor::parse(descriptor).ok();
+    let types = method.into_iter().flat_map(|method| method.parameters().chain(method.result()));
+    let names = types.chain(FieldType::split_first(descriptor).map(|it| it.0)).filter_map(|it| it.base().class_name());
+    // Only the JDK can define these, once each.
+    names.filter(|name| !name.starts_with(b"java/"))
+}
+
 impl Constraints {
     /// Enters `class` in the loader's dictionary, unless that has one of its name, and returns the entry.
     pub(super) fn record(&self, t: &Thread, loader: &'static Loader, class: &'static Class) -> JResult<&'static Class> {
@@ -50,12 +59,7 @@ impl Constraints {
         if first == second {
             return Ok(());
         }
-        let method = MethodDescriptor::parse(descriptor).ok();
-        let types = method.iter().flat_map(|method| method.parameters().chain(method.result()));
-        let mut names =
-            types.chain(FieldType::split_first(descriptor).map(|it| it.0)).filter_map(|it| it.base().class_name());
-        // Only the JDK can define these, once each.
-        match names.find(|name| !name.starts_with(b"java/") && !self.join(name, [first, second])) {
+        match shared_names(descriptor).find(|name| !self.join(name, [first, second])) {
             Some(name) => Err(mutf8::lossy(name).replace('/', ".")),
             None => Ok(()),
         }

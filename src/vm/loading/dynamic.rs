@@ -29,8 +29,7 @@ fn resolve_referent(t: &Thread, query: MemberQuery, kind: u8) -> JResult<()> {
         Some(ReferenceKind::InvokeStatic) => InvokeKind::Static,
         Some(ReferenceKind::InvokeInterface) => InvokeKind::Interface,
         Some(ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial) => InvokeKind::Special,
-        // The JDK checks access to a field.
-        _ => return MemberQuery { caller: None, ..query }.field(t).map(drop),
+        _ => return query.field_for_handle(t).map(drop),
     };
     query.call(t, kind).map(drop)
 }

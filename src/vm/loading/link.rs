@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering;
 use cupping_classfile::{ClassFile, MemberRef, Tag, flags};
 use cupping_verifier::{Hierarchy, Unloadable, VerifyErrorKind, verify_class};
 
+use super::constraints::shared_names;
+use super::defaults::{Signature, Target};
 use crate::metadata::class::State;
 use crate::{Class, JResult, Method, Thread, known, vm};
 
@@ -40,27 +42,44 @@ impl Class {
     fn constrain_overrides(&'static self, t: &Thread) -> JResult<()> {
         let inherited = self.superclass().filter(|_| !self.is_interface()).map_or(&[][..], Class::vtable);
         for (overridden, method) in inherited.iter().zip(self.vtable()) {
-            self.constrain(t, method.get(), overridden.get())?;
+            self.constrain(t, method.get(), overridden.get(), overridden.get().class())?;
         }
-        for interface in self.all_interfaces().filter(|_| !self.is_interface()) {
-            for declared in interface.methods.iter().filter(|method| method.is_virtual()) {
-                let selected = self.find_implementation(declared).or_else(|| self.only_default(declared));
-                if let Some(method) = selected.filter(|method| method.has_flag(flags::PUBLIC) && !method.is_abstract())
-                {
-                    self.constrain(t, method, declared)?;
-                } else if let Some(method) = selected.filter(|method| method.class() == self) {
-                    // No interface call selects it, but it overrides what the superclass has from an interface.
-                    if let Some(inherited) = self.superclass().and_then(|it| it.interface_method_for(declared)) {
-                        self.constrain(t, method, inherited)?;
-                    }
-                }
+        let interfaces = self.all_interfaces().filter(|_| !self.is_interface());
+        let declared = interfaces.flat_map(|interface| interface.methods);
+        declared
+            .filter(|method| method.is_virtual() && shared_names(method.descriptor).next().is_some())
+            .try_for_each(|method| self.constrain_implementation(t, method))
+    }
+
+    fn constrain_implementation(&'static self, t: &Thread, declared: &Method) -> JResult<()> {
+        let (signature, interface) = (Signature::of(declared), declared.class());
+        let selected = self.interface_target(signature).and_then(Target::method);
+        if let Some(method) = selected.filter(|method| method.has_flag(flags::PUBLIC) && !method.is_abstract()) {
+            self.constrain(t, method, declared, interface)?;
+            // A subinterface that throws for the method counts as declaring it.
+            let foreign = self.all_interfaces().filter(|it| it.loader != method.class().loader);
+            for throwing in foreign.filter(|it| it.is_subtype_of(interface) && it.throws_for(signature)) {
+                self.constrain(t, method, declared, throwing)?;
             }
+        }
+        // What the superclass has from an interface is overridden as one of its own methods would be.
+        let parent = self.superclass().filter(|it| it.is_subtype_of(interface));
+        if let Some(overridden) = parent.and_then(|it| it.heritage(signature).virtual_target)
+            && let Some(Target::Method(method)) = self.heritage(signature).virtual_target
+        {
+            self.constrain(t, method, overridden.method().unwrap_or(declared), overridden.class())?;
         }
         Ok(())
     }
 
-    fn constrain(&'static self, t: &Thread, method: &Method, overridden: &Method) -> JResult<()> {
-        let (ours, theirs) = (method.class(), overridden.class());
+    fn constrain(
+        &'static self,
+        t: &Thread,
+        method: &Method,
+        overridden: &Method,
+        theirs: &'static Class,
+    ) -> JResult<()> {
+        let ours = method.class();
         vm().constraints.impose(method.descriptor, ours.loader, theirs.loader).map_err(|name| {
             let (our_loader, their_loader) = (ours.loader.describe(), theirs.loader.describe());
             let (our_place, their_place) = (ours.whereabouts(true), theirs.whereabouts(true));

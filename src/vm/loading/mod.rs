@@ -5,6 +5,7 @@ mod arrays;
 pub(crate) mod boot_path;
 mod build;
 pub(crate) mod constraints;
+mod defaults;
 pub(crate) mod define;
 pub(crate) mod dynamic;
 mod initialize;

@@ -2,6 +2,7 @@
 
 use cupping_classfile::{InvokeKind, MemberRef, Tag, flags, mutf8};
 
+use super::defaults::{Signature, Target};
 use super::define::throw_format_error;
 use crate::metadata::pool::{Entry, Failure};
 use crate::metadata::selector::{Route, Selector};
@@ -83,13 +84,25 @@ fn incompatible(t: &Thread, message: String) -> Thrown {
 }
 
 impl MemberQuery<'_> {
-    pub fn field(&self, t: &Thread) -> JResult<&'static Field> {
+    fn field(&self, t: &Thread) -> JResult<&'static Field> {
+        self.field_if(t, |field| {
+            let owner = field.class();
+            self.check_access(t, owner, field.access_flags, || format!("field {owner}.{}", mutf8::lossy(self.name)))
+        })
+    }
+
+    /// For a method handle, whose access only the JDK checks, by rules of its own.
+    pub fn field_for_handle(&self, t: &Thread) -> JResult<&'static Field> {
+        self.field_if(t, |_| Ok(()))
+    }
+
+    fn field_if(&self, t: &Thread, check: impl FnOnce(&'static Field) -> JResult<()>) -> JResult<&'static Field> {
         let name = mutf8::lossy(self.name);
         let Some(field) = self.class.find_field(self.name, self.descriptor) else {
             return Err(t.throw(&known::NO_SUCH_FIELD_ERROR, name));
         };
+        check(field)?;
         let owner = field.class();
-        self.check_access(t, owner, field.access_flags, || format!("field {owner}.{name}"))?;
         self.constrain(t, owner, |caller, clash| {
             format!(
                 "field \"{name}\" of type {clash}, the class loader {} of the current class, {caller}, and the class \
@@ -119,9 +132,11 @@ impl MemberQuery<'_> {
         let owner = method.class();
         let access = if self.class.is_array() && self.name == b"clone" { flags::PUBLIC } else { method.access_flags };
         self.check_access(t, owner, access, || format!("method '{method}'"))?;
-        // Where an inherited interface method can only throw, HotSpot takes the class to declare it.
-        let lacking = self.class.ancestry().take_while(|it| owner.is_interface() && it.throws_for(method));
-        let owner = lacking.last().unwrap_or(owner);
+        self.constrain_method(t, self.class.declarer_of(method))?;
+        Ok(method)
+    }
+
+    fn constrain_method(&self, t: &Thread, owner: &'static Class) -> JResult<()> {
         self.constrain(t, owner, |caller, clash| {
             format!(
                 "{}method '{}' the class loader {} of the current class, {}, and the class loader {} for the method's \
@@ -134,8 +149,7 @@ impl MemberQuery<'_> {
                 mutf8::lossy(owner.name),
                 clash.replace('.', "/"),
             )
-        })?;
-        Ok(method)
+        })
     }
 
     fn method_name(&self) -> MethodName<'_> {
@@ -215,7 +229,7 @@ impl MemberQuery<'_> {
             }
             return Ok(CallTarget { method: resolved, dispatch: Dispatch::Direct });
         }
-        let mut start = self.class;
+        let mut target = Some(self.class.resolved_target(resolved));
         if let Some(caller) = self.caller.filter(|&caller| caller != self.class) {
             if self.class.is_interface() {
                 if !caller.interfaces().any(|direct| direct == self.class) && !caller.is_reflection_accessor() {
@@ -224,23 +238,15 @@ impl MemberQuery<'_> {
                         format!("Interface method reference: '{name}', is in an indirect superinterface of {caller}");
                     return Err(incompatible(t, message));
                 }
-            } else if caller.is_subtype_of(self.class) {
-                start = caller.superclass().unwrap_or(start);
+            } else if let Some(parent) = caller.superclass().filter(|it| it.is_subtype_of(self.class)) {
+                target = parent.super_target(Signature::of(resolved));
+                target.map_or(Ok(()), |target| self.constrain_method(t, target.class()))?;
             }
         }
-        let mut found = start.find_method(self.name, self.descriptor);
-        // A static method between here and the resolved one hides nothing.
-        while let Some(above) = found.filter(|it| it.is_static()).and_then(|it| it.class().superclass()) {
-            found = above.find_method(self.name, self.descriptor);
-        }
-        let selected = match found {
-            Some(method) if method.class().is_interface() && method.class() != start => {
-                start.default_or_stand_in(method)
-            }
-            found => found.filter(|method| !method.is_abstract()),
-        };
-        let Some(method) = selected else {
-            return Err(t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("'{}'", self.method_name())));
+        let method = match target {
+            Some(Target::Throwing(class)) => class.stand_in(resolved),
+            Some(Target::Method(method)) if !method.is_abstract() => method,
+            _ => return Err(t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("'{}'", self.method_name()))),
         };
         // The verifier does not check interface types, so the receiver is checked at the call.
         let dispatch = match self.caller.filter(|caller| caller.is_interface()) {

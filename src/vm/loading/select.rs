@@ -2,7 +2,7 @@
 
 use cupping_classfile::{flags, mutf8};
 
-use crate::metadata::member::signature_hash;
+use super::defaults::{Signature, Target};
 use crate::metadata::selector::{Route, Selector};
 use crate::{Class, Field, JResult, Low, Method, MethodName, Thread, Thrown, known};
 
@@ -21,46 +21,64 @@ impl Class {
 
     /// Method lookup in a class or an interface.
     pub fn find_method(&'static self, name: &[u8], descriptor: &[u8]) -> Option<&'static Method> {
-        let hash = signature_hash(name, descriptor);
-        let declared = self.ancestry().find_map(|class| {
-            let method = class.method_by_hash(hash, name, descriptor)?;
-            let hidden =
-                self.is_interface() && class != self && (method.is_static() || !method.has_flag(flags::PUBLIC));
-            (!hidden).then_some(method)
-        });
-        declared.or_else(|| {
-            let candidates = self.maximally_specific(hash, name, descriptor);
-            candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
+        let signature = Signature::new(name, descriptor);
+        let declared = self.ancestry().find_map(|it| signature.declared_in(it).filter(|it| self.may_inherit(it)));
+        declared.or_else(|| match self.heritage(signature).settled {
+            Some(Target::Method(default)) => Some(default),
+            Some(Target::Throwing(_)) => signature.candidates(self).into_iter().min_by_key(|it| it.is_abstract()),
+            None => signature.first_abstract(self),
         })
     }
 
-    fn maximally_specific(&self, hash: u32, name: &[u8], descriptor: &[u8]) -> Vec<&'static Method> {
-        let declared = self.all_interfaces().filter_map(|interface| interface.method_by_hash(hash, name, descriptor));
-        let all: Vec<_> = declared.filter(|method| method.is_virtual()).collect();
-        let is_hidden =
-            |method: &Method| all.iter().any(|&it| it != method && it.class().is_subtype_of(method.class()));
-        all.iter().copied().filter(|method| !is_hidden(method)).collect()
+    /// What stands for a method that lookup found through this type.
+    pub(super) fn resolved_target(&'static self, method: &'static Method) -> Target {
+        let is_inherited = method.class().is_interface() && method.class() != self;
+        let throws = is_inherited && self.throws_for(Signature::of(method));
+        if throws { Target::Throwing(self) } else { Target::Method(method) }
     }
 
-    /// The method of this class or a superclass that implements an interface's.
-    pub(super) fn find_implementation(&'static self, declared: &Method) -> Option<&'static Method> {
-        let found =
-            self.ancestry().filter_map(|it| it.method_by_hash(declared.hash, declared.name, declared.descriptor));
-        found.into_iter().find(|method| method.is_virtual())
+    /// The type that counts as declaring a method that lookup found through this one.
+    pub fn declarer_of(&'static self, method: &'static Method) -> &'static Class {
+        self.resolved_target(method).class()
     }
 
-    fn default_methods(&self, resolved: &Method) -> Vec<&'static Method> {
-        let mut defaults = self.maximally_specific(resolved.hash, resolved.name, resolved.descriptor);
-        defaults.retain(|method| !method.is_abstract());
-        defaults
+    /// What `invokeinterface` arrives at in an instance of this class.
+    pub(super) fn interface_target(&'static self, signature: Signature) -> Option<Target> {
+        let implementation = self.ancestry().find_map(|it| signature.virtual_in(it));
+        implementation.map(Target::Method).or_else(|| self.search(signature, |_| false))
     }
 
-    pub(super) fn only_default(&self, resolved: &Method) -> Option<&'static Method> {
-        <[_; 1]>::try_from(self.default_methods(resolved)).ok().map(|[only]| only)
+    /// What `invokespecial` arrives at, from a direct subclass of this class.
+    pub(super) fn super_target(&'static self, signature: Signature) -> Option<Target> {
+        self.search(signature, |method| !method.is_static())
+    }
+
+    /// The nearest method that `fits`, or else this class's default. A static method makes the search start again
+    /// above it, and each start sees whether its class throws.
+    fn search(&'static self, signature: Signature, fits: fn(&Method) -> bool) -> Option<Target> {
+        let settled = self.heritage(signature).settled;
+        for class in self.ancestry() {
+            match (signature.declared_in(class), class.superclass()) {
+                (Some(method), _) if fits(method) => return Some(Target::Method(method)),
+                _ if settled == Some(Target::Throwing(class)) => break,
+                (Some(method), Some(above)) if method.is_static() && above.throws_for(signature) => {
+                    return Some(Target::Throwing(above));
+                }
+                _ => {}
+            }
+        }
+        settled
+    }
+
+    /// An abstract method whose call throws what this type throws for `like`.
+    pub(super) fn stand_in(&'static self, like: &Method) -> &'static Method {
+        let access_flags = flags::PUBLIC | flags::ABSTRACT | flags::SYNTHETIC;
+        self.holder.arena.place(Method::new(Low::new(self), access_flags, like.name, like.descriptor))
     }
 
     fn throw_no_default(&self, t: &Thread, resolved: &Method) -> Thrown {
-        let defaults = self.default_methods(resolved);
+        let mut defaults = Signature::of(resolved).candidates(self);
+        defaults.retain(|method| !method.is_abstract());
         if defaults.is_empty() {
             let name = [self.name, b".", resolved.name, resolved.descriptor].concat();
             return t.throw(&known::ABSTRACT_METHOD_ERROR, format_args!("Method {} is abstract", mutf8::lossy(&name)));
@@ -68,46 +86,6 @@ impl Class {
         let name = |it: &&Method| format!(" {}.{}", mutf8::lossy(it.class().name), mutf8::lossy(it.name));
         let message = format!("Conflicting default methods:{}", String::from_iter(defaults.iter().map(name)));
         t.throw(&known::INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
-    }
-
-    /// HotSpot gives such a type a method that throws for each interface method that it lacks one default for.
-    fn has_defaults(&'static self) -> bool {
-        let declares = |it: &Class| it.methods.iter().any(|method| !method.is_static() && !method.is_abstract());
-        self.is_interface() && declares(self) || self.all_interfaces().any(declares)
-    }
-
-    /// The interface method that this class has in place of an implementation, unless it has one that throws.
-    pub(super) fn interface_method_for(&'static self, declared: &Method) -> Option<&'static Method> {
-        if self.find_implementation(declared).is_some() {
-            return None;
-        }
-        let any = || self.maximally_specific(declared.hash, declared.name, declared.descriptor).first().copied();
-        if self.has_defaults() { self.only_default(declared) } else { any() }
-    }
-
-    /// Whether this type inherits `declared` from an interface, and has a method that throws in its place.
-    pub(super) fn throws_for(&'static self, declared: &Method) -> bool {
-        let found = self.find_method(declared.name, declared.descriptor);
-        found.is_some_and(|it| it.class().is_interface() && it.class() != self)
-            && self.interface_method_for(declared).is_none()
-    }
-
-    /// What `invokespecial` runs for an inherited interface method: the one default, or a stand-in whose call throws.
-    pub(super) fn default_or_stand_in(&'static self, resolved: &Method) -> Option<&'static Method> {
-        let stand_in = || {
-            let access_flags = flags::PUBLIC | flags::ABSTRACT | flags::SYNTHETIC;
-            self.holder.arena.place(Method::new(Low::new(self), access_flags, resolved.name, resolved.descriptor))
-        };
-        self.only_default(resolved).or_else(|| self.has_defaults().then(stand_in))
-    }
-
-    /// In HotSpot, though not in JVMS, a private method hides a default that only a superclass brings in.
-    fn hides_default(&'static self, resolved: &Method) -> bool {
-        let declared = |it: &'static Class| it.method_by_hash(resolved.hash, resolved.name, resolved.descriptor);
-        let mut own_interfaces = self.interfaces().flat_map(|it| it.all_interfaces().chain([it]));
-        self.ancestry().find_map(declared).is_some_and(|method| method.is_private() && !method.is_static())
-            && (!own_interfaces.any(|it| declared(it).is_some_and(Method::is_virtual))
-                || self.superclass().is_some_and(|parent| parent.throws_for(resolved)))
     }
 }
 
@@ -130,24 +108,25 @@ pub(crate) fn select_through_interface(
     if selector.route == Route::Special || resolved.is_private() {
         return Ok(resolved);
     }
-    let selected = match receiver.find_implementation(resolved) {
-        Some(method) if selector.route == Route::Interface && !method.has_flag(flags::PUBLIC) => {
+    let selected = if selector.route == Route::Class {
+        match receiver.heritage(Signature::of(resolved)).virtual_target {
+            Some(Target::Throwing(class)) => return Err(class.throw_no_default(t, resolved)),
+            target => target.and_then(Target::method),
+        }
+    } else {
+        let selected = receiver.interface_target(Signature::of(resolved)).and_then(Target::method);
+        if let Some(method) = selected.filter(|method| !method.has_flag(flags::PUBLIC)) {
             let name = MethodName { class: Some(receiver), name: method.name, descriptor: method.descriptor };
             return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));
         }
-        Some(method) => Some(method),
-        None if selector.route == Route::Class && receiver.has_defaults() => {
-            return receiver.only_default(resolved).ok_or_else(|| receiver.throw_no_default(t, resolved));
-        }
-        None if receiver.hides_default(resolved) => None,
-        None => receiver.only_default(resolved),
+        selected
     };
     selected.filter(|method| !method.is_abstract()).ok_or_else(|| throw_abstract(t, receiver, resolved, selected))
 }
 
 /// For a call that has arrived at an abstract method.
 pub(crate) fn throw_no_body(t: &Thread, receiver: &'static Class, method: &'static Method) -> Thrown {
-    let is_stand_in = method.class().method_by_hash(method.hash, method.name, method.descriptor) != Some(method);
+    let is_stand_in = Signature::of(method).declared_in(method.class()) != Some(method);
     if is_stand_in { method.class().throw_no_default(t, method) } else { throw_abstract(t, receiver, method, None) }
 }
 
