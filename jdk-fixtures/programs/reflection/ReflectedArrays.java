@@ -16,6 +16,7 @@ public class ReflectedArrays {
                     Array.set(array, 0, value);
                     return Array.get(array, 0);
                 });
+                check("and outside", () -> Array.set(array, 1, value));
             }
             attempt("getInt", () -> Array.getInt(array, 0));
             attempt("getDouble", () -> Array.getDouble(array, 0));

@@ -127,8 +127,12 @@ jvm_functions! {
 
     fn JVM_SetArrayElement(t, array: Handle, index: i32, value: Ref) -> () {
         let component = component_of(t, array)?;
-        let converted = if component.is_primitive() { convert(t, value, component)? } else { value.into() };
-        let offset = element_offset(t, array, index)?;
+        let converted = || if component.is_primitive() { convert(t, value, component) } else { Ok(value.into()) };
+        if value.is_none() {
+            // HotSpot refuses a null before it looks at the index, and any other value after.
+            converted()?;
+        }
+        let (offset, converted) = (element_offset(t, array, index)?, converted()?);
         if converted.reference().is_some_and(|value| !value.class().is_subtype_of(component)) {
             return Err(illegal_argument(t, "array element type mismatch"));
         }
