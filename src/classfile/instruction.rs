@@ -180,7 +180,8 @@ pub struct RawInstruction<'a> {
 }
 
 /// Decodes the instruction at `offset`, and returns the offset of the next one with it.
-#[inline]
+// Returning an instruction through memory costs more than decoding it.
+#[inline(always)]
 pub fn decode(code: &[u8], offset: usize) -> Result<(Instruction<'_>, usize)> {
     let (raw, next) = decode_raw(code, offset)?;
     match raw.meaning() {
@@ -190,7 +191,7 @@ pub fn decode(code: &[u8], offset: usize) -> Result<(Instruction<'_>, usize)> {
 }
 
 /// Like [`decode`], but keeps the exact encoding.
-#[inline]
+#[inline(always)]
 pub fn decode_raw(code: &[u8], offset: usize) -> Result<(RawInstruction<'_>, usize)> {
     let r = &mut Reader::new(code.get(offset..).unwrap_or_default());
     let mut opcode = read_opcode(r)?;
@@ -204,13 +205,13 @@ pub fn decode_raw(code: &[u8], offset: usize) -> Result<(RawInstruction<'_>, usi
     Ok((raw, code.len() - r.rest().len()))
 }
 
-#[inline]
+#[inline(always)]
 fn read_opcode(reader: &mut Reader<'_>) -> Result<Opcode> {
     let byte = reader.u8().map_err(|_| FormatError::new("the code ends too early"))?;
     Opcode::from_byte(byte).ok_or_else(|| FormatError::new(format!("unknown opcode {byte}")))
 }
 
-#[inline]
+#[inline(always)]
 fn read_operands<'a>(raw: &mut RawInstruction<'a>, r: &mut Reader<'a>, at: usize) -> Result<()> {
     use OperandLayout as L;
     let offset = at as i32;

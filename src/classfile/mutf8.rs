@@ -52,7 +52,8 @@ pub fn encoded_length(unit: u16) -> usize {
 }
 
 pub fn from_str(text: &str) -> Cow<'_, [u8]> {
-    if text.bytes().all(|byte| (1..0xf0).contains(&byte)) {
+    // Without an early exit, the loop is vectorized.
+    if text.bytes().fold(true, |alike, byte| alike & (1..0xf0).contains(&byte)) {
         Cow::Borrowed(text.as_bytes())
     } else {
         Cow::Owned(from_utf16(text.encode_utf16()))

@@ -55,7 +55,7 @@ macro_rules! opcodes {
 
         impl<'a> RawInstruction<'a> {
             /// The normal form, or `None` for a `newarray` of an unknown type.
-            #[inline]
+            #[inline(always)]
             pub fn meaning(&self) -> Option<Instruction<'a>> {
                 use {BinaryOp::*, Condition::*, ElementType as E, Instruction::*, ValueType::*};
                 let ($a, $b) = (self.first, self.second);

@@ -37,7 +37,7 @@ impl BlockId {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn decode_at(code: &[u8], offset: usize) -> Result<(Instruction<'_>, usize)> {
     decode(code, offset).map_err(|error| VerifyError::from(error).at(offset))
 }

@@ -1,5 +1,7 @@
 //! A bytecode assembler with labels.
 
+use std::sync::LazyLock;
+
 use super::{OwnedCode, PoolBuilder};
 use crate::attribute::LineNumber;
 use crate::descriptor::MethodDescriptor;
@@ -115,9 +117,11 @@ impl CodeBuilder {
 
     /// The operand-free opcode that means `instruction`, if there is one.
     pub fn opcode_for(instruction: Instruction<'_>) -> Option<Opcode> {
-        Opcode::ALL.iter().copied().find(|&opcode| {
-            opcode.layout() == OperandLayout::None && RawInstruction::new(opcode).meaning() == Some(instruction)
-        })
+        static MEANINGS: LazyLock<Vec<(Opcode, Instruction<'static>)>> = LazyLock::new(|| {
+            let bare = Opcode::ALL.iter().filter(|opcode| opcode.layout() == OperandLayout::None);
+            bare.filter_map(|&opcode| Some((opcode, RawInstruction::new(opcode).meaning()?))).collect()
+        });
+        MEANINGS.iter().find(|(_, meaning)| *meaning == instruction).map(|&(opcode, _)| opcode)
     }
 
     /// An instruction whose operand is a pool index: a field, a call, `new`, a cast and so on.

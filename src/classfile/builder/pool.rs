@@ -1,6 +1,9 @@
 //! A constant pool that grows, and shares equal entries.
 
-use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::OwnedAttribute;
 use crate::error::refuse;
@@ -9,16 +12,20 @@ use crate::{Constant, ConstantPool, ReferenceKind, Result, Wire, mutf8};
 /// Adding never fails. A pool that outgrows the format is reported when the class is written.
 #[derive(Clone, Debug)]
 pub struct PoolBuilder {
-    /// Each entry's encoding. Index 0, and the slot after a long or a double, are empty.
-    entries: Vec<Vec<u8>>,
+    /// The encodings of the entries, and of those that were replaced.
+    bytes: Vec<u8>,
+    /// Where each entry's encoding is. Index 0, and the slot after a long or a double, are empty.
+    entries: Vec<Range<usize>>,
     /// The first index of each encoding.
-    indices: HashMap<Vec<u8>, u16>,
+    indices: HashTable<usize>,
+    hasher: DefaultHashBuilder,
     longest_text: usize,
 }
 
 impl Default for PoolBuilder {
     fn default() -> Self {
-        Self { entries: vec![Vec::new()], indices: HashMap::new(), longest_text: 0 }
+        let (bytes, indices, hasher) = Default::default();
+        Self { bytes, entries: vec![Range::default()], indices, hasher, longest_text: 0 }
     }
 }
 
@@ -34,23 +41,33 @@ impl PoolBuilder {
 
     pub fn get(&self, index: u16) -> Option<Constant<'_>> {
         let entry = self.entries.get(usize::from(index)).filter(|entry| !entry.is_empty())?;
-        Constant::decode(entry).ok()
+        Constant::decode(&self.bytes[entry.clone()]).ok()
     }
 
     /// The index of the first entry equal to `constant`, if there is one.
     pub fn find(&self, constant: Constant<'_>) -> Option<u16> {
-        self.indices.get(&constant.encode()).copied()
+        self.index_of(&constant.encode())
+    }
+
+    fn index_of(&self, encoding: &[u8]) -> Option<u16> {
+        let is_equal = |&index: &usize| self.bytes[self.entries[index].clone()] == *encoding;
+        self.indices.find(self.hasher.hash_one(encoding), is_equal).map(|&index| index as u16)
     }
 
     /// The index of an entry equal to `constant`, which is added if there is none.
     pub fn add(&mut self, constant: Constant<'_>) -> u16 {
-        self.find(constant).unwrap_or_else(|| self.push(constant))
+        // The end of the buffer is room for the key, which saves an allocation.
+        let end = self.bytes.len();
+        constant.write(&mut self.bytes);
+        let found = self.index_of(&self.bytes[end..]);
+        self.bytes.truncate(end);
+        found.unwrap_or_else(|| self.push(constant))
     }
 
     /// Adds an entry even if an equal one exists.
     pub fn push(&mut self, constant: Constant<'_>) -> u16 {
         let index = self.entries.len();
-        self.entries.resize(index + constant.tag().slots(), Vec::new());
+        self.entries.resize(index + constant.tag().slots(), 0..0);
         self.store(index, constant);
         index as u16
     }
@@ -60,19 +77,24 @@ impl PoolBuilder {
     /// # Panics
     /// If `index` is not below [`count`](Self::count).
     pub fn set(&mut self, index: u16, constant: Constant<'_>) {
-        let old = &self.entries[usize::from(index)];
-        if self.indices.get(old) == Some(&index) {
-            self.indices.remove(old);
+        let index = usize::from(index);
+        let old = self.hasher.hash_one(&self.bytes[self.entries[index].clone()]);
+        if let Ok(entry) = self.indices.find_entry(old, |&other| other == index) {
+            entry.remove();
         }
-        self.store(index.into(), constant);
+        self.store(index, constant);
     }
 
     fn store(&mut self, index: usize, constant: Constant<'_>) {
         if let Constant::Utf8(text) = constant {
             self.longest_text = self.longest_text.max(text.len());
         }
-        self.entries[index] = constant.encode();
-        self.indices.entry(self.entries[index].clone()).or_insert(index as u16);
+        let start = self.bytes.len();
+        constant.write(&mut self.bytes);
+        self.entries[index] = start..self.bytes.len();
+        let encoding = |&index: &usize| &self.bytes[self.entries[index].clone()];
+        let hash = |index: &usize| self.hasher.hash_one(encoding(index));
+        self.indices.entry(hash(&index), |other| encoding(other) == encoding(&index), hash).or_insert(index);
     }
 
     pub fn utf8(&mut self, text: &str) -> u16 {
@@ -163,7 +185,7 @@ impl PoolBuilder {
             refuse!("a string takes {} bytes, and the limit is 65535", self.longest_text);
         }
         count.write(out);
-        self.entries.iter().for_each(|entry| out.extend_from_slice(entry));
+        self.entries.iter().for_each(|entry| out.extend_from_slice(&self.bytes[entry.clone()]));
         Ok(())
     }
 }
