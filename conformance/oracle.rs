@@ -9,6 +9,7 @@
 //!   leaves open (`Trace.java` prints one NaN, and cuts the hashes out of messages);
 //! - hot programs leave out the note on modules in a failed cast's message, which HotSpot's compiled
 //!   code and interpreter word differently;
+//! - exceptions' messages are left out if the user asks, since no specification words them;
 //! - memory figures have the tolerances in `memory/rows.rs`.
 
 use std::fmt::{self, Write};
@@ -29,7 +30,8 @@ pub enum Comparison {
     /// Standard output, which holds a stage and an error class, and the exit status. Standard error
     /// holds the error's message.
     Verdict,
-    /// Standard output and the exit status. Standard error holds the messages of linkage errors.
+    /// Standard output and the exit status. Standard error holds the messages of linkage errors, or a JDK's
+    /// warnings about the way in which memory is measured.
     Output,
     /// Everything, unless the reference ran out of stack or heap, as a mutant may.
     Bounded,

@@ -11,8 +11,9 @@ use crate::{Case, Class, Result};
 
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 9] = [
+const SOURCES: [Source; 10] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
+    ("Census.java", include_str!("java/cupping/driver/Census.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
     ("Graph.java", include_str!("java/cupping/driver/Graph.java")),
     ("Meter.java", include_str!("java/cupping/driver/Meter.java")),

@@ -31,6 +31,12 @@ pub struct Campaign {
     pub budget: Budget,
     pub shard: Shard,
     pub jobs: usize,
+    /// Whether each case gets processes of its own, even if the JVMs could stay running.
+    pub fresh: bool,
+    /// The newest class version to generate, if that is below what both JVMs take.
+    pub class_version: Option<u16>,
+    /// Whether generated programs print only the classes of exceptions.
+    pub ignore_messages: bool,
     /// How long a JVM may take over one case.
     pub timeout: Duration,
     /// How many differences to confirm, shrink and save.
@@ -86,7 +92,11 @@ impl Campaign {
     pub fn run(&self, stop: &AtomicBool, progress: &(dyn Fn(&Report) + Sync)) -> Result<Report> {
         let support = Support::new()?;
         let fresh = FreshEngine::pair(&self.jvms, &support, self.timeout);
-        let engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
+        let mut engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
+        if self.fresh {
+            engines.subject.dismiss_driver();
+            engines.reference.dismiss_driver();
+        }
         let generator = self.generator.generator(self.class_version(&engines)?, &self.corpus, fresh.reference)?;
         let mut report = Report { remarks: generator.remarks(), ..Report::new(self.generator, self.seed) };
         if let Hosting::Fails(outcome) = engines.subject.hosting() {
@@ -127,7 +137,7 @@ impl Campaign {
                 });
             }
         };
-        Ok(newest.min(match engines.subject.hosting() {
+        Ok(newest.min(self.class_version.unwrap_or(u16::MAX)).min(match engines.subject.hosting() {
             Hosting::Hosts { class_version } => *class_version,
             Hosting::Fails(_) => NEWEST_CLASS_VERSION,
         }))

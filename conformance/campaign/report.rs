@@ -32,6 +32,12 @@ pub struct Report {
     pub output_lines: u64,
     /// In how many cases each instruction or mutation was used.
     pub features: BTreeMap<String, u64>,
+    /// How many cases had their instructions counted as they ran.
+    #[serde(default)]
+    pub counted: u64,
+    /// How often each instruction ran in those.
+    #[serde(default)]
+    pub executed: BTreeMap<String, u64>,
     /// In how many cases the reference gave each exception or verdict.
     pub results: BTreeMap<String, u64>,
     pub findings: Vec<Saved>,
@@ -76,6 +82,8 @@ impl Report {
             checksum: 0,
             output_lines: 0,
             features: BTreeMap::new(),
+            counted: 0,
+            executed: BTreeMap::new(),
             results: BTreeMap::new(),
             findings: Vec::new(),
             excused: Vec::new(),
@@ -105,6 +113,16 @@ impl Report {
         results.into_iter().for_each(|result| *self.results.entry(result).or_default() += 1);
     }
 
+    pub(super) fn record_census(&mut self, counts: &Outcome) {
+        self.counted += u64::from(counts.succeeded());
+        for line in counts.stderr_text().lines().filter(|_| counts.succeeded()) {
+            if let Some((mnemonic, Ok(count))) = line.split_once(' ').map(|(name, count)| (name, count.parse::<u64>()))
+            {
+                *self.executed.entry(mnemonic.to_owned()).or_default() += count;
+            }
+        }
+    }
+
     /// Adds another shard's report.
     pub(super) fn add(&mut self, other: Report) {
         fn add_counts<K: Ord>(counts: &mut BTreeMap<K, u64>, more: BTreeMap<K, u64>) {
@@ -119,6 +137,8 @@ impl Report {
         add_counts(&mut self.not_compared, other.not_compared);
         add_counts(&mut self.known, other.known);
         add_counts(&mut self.features, other.features);
+        self.counted += other.counted;
+        add_counts(&mut self.executed, other.executed);
         add_counts(&mut self.results, other.results);
         for saved in other.findings {
             match self.alike(&saved.cause) {

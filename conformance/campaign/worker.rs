@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::shrink::shrink;
 use super::{Budget, Campaign, Excused, Report, Saved};
-use crate::engines::{DriverEngine, FreshEngine};
+use crate::engines::{DriverEngine, Engine, FreshEngine};
 use crate::finding::{Finding, Origin};
 use crate::generators::{Generator, Setting};
 use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
@@ -18,6 +18,9 @@ use crate::{Case, Outcome, Pair, Result};
 
 /// Cases sent to a JVM at once. A generator learns between batches.
 const BATCH_SIZE: u64 = 64;
+
+/// One case in so many runs again, to count its instructions. A prime spreads them over the shards.
+const CENSUS_INTERVAL: u64 = 251;
 
 /// How long one finding may be shrunk for.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
@@ -95,9 +98,13 @@ impl Worker<'_> {
 
     fn run_batch(&mut self, generator: &mut dyn Generator, numbers: Vec<u64>) -> Result<()> {
         let strategy = generator.strategy();
-        let seed = self.shared.campaign.seed;
-        let mut trees: Vec<Tree> =
-            numbers.iter().map(|&number| draw(&strategy, generator.setting(seed, number), seed, number)).collect();
+        let Campaign { seed, ignore_messages, .. } = *self.shared.campaign;
+        let draw_one = |&number: &u64| {
+            let mut setting = generator.setting(seed, number);
+            setting.flags.extend(ignore_messages.then(|| "-Dcupping.ignoreMessages=true".to_owned()));
+            draw(&strategy, setting, seed, number)
+        };
+        let mut trees: Vec<Tree> = numbers.iter().map(draw_one).collect();
         let cases: Vec<Case> = trees.iter().map(|tree| tree.current()).collect();
         let mut done = 0;
         while done < cases.len() && !self.shared.should_stop() {
@@ -115,6 +122,12 @@ impl Worker<'_> {
                 if let Verdict::NotCompared(excuse) = verdict {
                     let excused = Excused { case: numbers[done], excuse, explanation: explain(&outcomes) };
                     self.shared.report().note_excused(excused);
+                }
+                if numbers[done].is_multiple_of(CENSUS_INTERVAL)
+                    && let Some(counting) = generator.counting(case)
+                {
+                    let counts = self.engines.reference.run(&counting)?;
+                    self.shared.report().record_census(&counts);
                 }
                 generator.learn(case, &outcomes.reference);
                 let results = generator.results(&outcomes.reference);

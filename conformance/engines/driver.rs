@@ -24,6 +24,7 @@ pub struct DriverEngine<'a> {
     fresh: FreshEngine<'a>,
     hosting: Hosting,
     session: Option<Session>,
+    stays_running: bool,
 }
 
 /// What a JVM did when it was first asked to run the driver.
@@ -39,12 +40,18 @@ impl<'a> DriverEngine<'a> {
             Ok(session) => (Hosting::Hosts { class_version: session.class_version }, Some(session)),
             Err(outcome) => (Hosting::Fails(outcome), None),
         };
-        Ok(DriverEngine { fresh, hosting, session })
+        let stays_running = session.is_some();
+        Ok(DriverEngine { fresh, hosting, session, stays_running })
+    }
+
+    /// From now on, each case gets a process of its own.
+    pub fn dismiss_driver(&mut self) {
+        (self.session, self.stays_running) = (None, false);
     }
 
     /// An engine for another job, with a process of its own once it runs a case.
     pub fn sibling(&self) -> DriverEngine<'a> {
-        DriverEngine { fresh: self.fresh, hosting: self.hosting.clone(), session: None }
+        DriverEngine { hosting: self.hosting.clone(), session: None, ..*self }
     }
 
     pub fn hosting(&self) -> &Hosting {
@@ -54,7 +61,7 @@ impl<'a> DriverEngine<'a> {
 
 impl Engine for DriverEngine<'_> {
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
-        if let Hosting::Fails(_) = self.hosting {
+        if !self.stays_running {
             return self.fresh.run_some(cases);
         }
         let flags = &self.fresh.flags(&cases[0]);

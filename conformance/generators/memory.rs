@@ -11,6 +11,7 @@ use super::choice::{Choice, choice, percent};
 use super::dice::Dice;
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, Setting};
+use crate::oracle::Comparison;
 use crate::{Case, Class, Outcome, Pair};
 
 const SUPPORT: &[&str] = &["cupping.driver.Workload", "cupping.driver.Graph", "cupping.driver.Meter"];
@@ -90,6 +91,7 @@ impl Plan {
             main: SUPPORT[0].to_owned(),
             arguments: [self.classes.len().to_string()].into_iter().chain(steps).collect(),
             classes: self.classes.iter().enumerate().map(|(index, outline)| outline.to_class(index)).collect(),
+            comparison: Comparison::Output,
             support: SUPPORT,
             features,
             ..Case::default()

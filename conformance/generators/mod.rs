@@ -40,6 +40,11 @@ pub trait Generator: Send + Sync {
         Vec::new()
     }
 
+    /// The case, changed to print each mnemonic and how often it ran on standard error, a line for each.
+    fn counting(&self, _case: &Case) -> Option<Case> {
+        None
+    }
+
     /// Takes note of what the reference did, which may change later strategies.
     fn learn(&mut self, _case: &Case, _reference: &Outcome) {}
 

@@ -29,6 +29,9 @@ pub struct Fuzz {
     corpus: Vec<PathBuf>,
     #[command(flatten)]
     known: KnownOption,
+    /// Compare only the classes of exceptions in generated programs, since each JVM may word their messages
+    #[arg(long)]
+    ignore_messages: bool,
     /// The same seed gives the same cases [default: a new one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -43,6 +46,12 @@ pub struct Fuzz {
     /// How many pairs of JVMs to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
+    /// Start both JVMs anew for each case, which is far slower
+    #[arg(long)]
+    fresh: bool,
+    /// The newest class file version to generate; below 52, only for code [default: the newest that both JVMs take]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(45..))]
+    class_version: Option<u16>,
     /// Run only part I of N; give all parts the same seed
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
@@ -72,6 +81,8 @@ impl Fuzz {
         });
         let mutates = generators.contains(&Kind::Mutate);
         anyhow::ensure!(mutates != self.corpus.is_empty(), "the mutate generator and --corpus go together");
+        let fits_version = self.class_version.is_none_or(|version| version >= 52) || generators == [Kind::Code];
+        anyhow::ensure!(fits_version, "a --class-version below 52 needs --generator code");
         // A clean run leaves nothing behind, unless its report may be wanted.
         let keeps_reports = self.out.is_some() || self.shard != Shard::WHOLE;
         let time = Budget::Time(self.time.unwrap_or(DEFAULT_TIME) / generators.len() as u32);
@@ -85,6 +96,9 @@ impl Fuzz {
             budget: self.cases.map_or(time, |cases| Budget::Cases(cases.get())),
             shard: self.shard,
             jobs: self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from),
+            fresh: self.fresh,
+            ignore_messages: self.ignore_messages,
+            class_version: self.class_version,
             timeout: self.timeout,
             max_findings: self.max_findings.get(),
             keep_going: self.keep_going,

@@ -71,6 +71,10 @@ pub fn summarise(out: &mut impl Write, Summary { report, commands, .. }: &Summar
         excerpt(out, failure)?;
     }
     report.remarks.iter().try_for_each(|remark| writeln!(out, "  {remark}"))?;
+    if let Some(average) = report.executed.values().sum::<u64>().checked_div(report.counted) {
+        let (counted, opcodes) = (report.counted, report.executed.len());
+        writeln!(out, "  {average} instructions executed in a case, and {opcodes} opcodes, in a sample of {counted}")?;
+    }
     write!(out, "  {} {}", report.features.len(), generator.feature_name())?;
     if generator == Kind::Code {
         write!(out, ", {} values compared in a case", report.output_lines / cases.max(1))?;

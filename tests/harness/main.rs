@@ -74,8 +74,9 @@ fn generated_code_is_valid_and_repeatable(folder: TempDir) {
     // The log on standard output must not disturb the driver's replies.
     let report = fuzz(folder.path(), &hotspot("-Xint -Xlog:gc"), "--generator code --cases 600", 0);
     assert_eq!((&report["agreed"], &report["results"]["ran to the end"]), (&600.into(), &600.into()), "{report:#}");
-    // Each value takes one instruction to make and one to print.
-    assert!(report["output_lines"].as_u64().unwrap() > 100 * 600, "{report:#}");
+    assert!(report["output_lines"].as_u64().unwrap() > 30 * 600, "{report:#}");
+    // Cases 0, 251 and 502 are counted, and each has a main method that returns.
+    assert!(report["counted"] == 3 && report["executed"]["return"].as_u64() >= Some(3), "{report:#}");
     assert!(!folder.path().join("cupping-findings").exists());
 }
 
@@ -149,16 +150,16 @@ fn a_subject_that_does_not_verify_is_found(folder: TempDir) {
 #[case::hangs("'-XX:OnError=sleep 1000'", "hang")]
 fn a_subject_that_fails_on_some_cases_is_found(folder: TempDir, #[case] flags: &str, #[case] difference: &str) {
     let subject = hotspot(&format!("{ABORT_ON_DIVISION} {flags}"));
-    let report = fuzz(folder.path(), &subject, "--generator code --cases 60 --max-findings 1 --timeout 3s", 1);
+    let report = fuzz(folder.path(), &subject, "--generator code --cases 600 --max-findings 1 --timeout 3s", 1);
     assert_eq!(report["findings"][0]["difference"], difference, "{report:#}");
 }
 
 #[rstest]
 fn a_crash_costs_only_its_own_case(folder: TempDir) {
-    let options = "--generator code --cases 20 --max-findings 1 --keep-going --timeout 2s";
+    let options = "--generator code --cases 100 --max-findings 1 --keep-going --timeout 2s";
     let report = fuzz(folder.path(), &hotspot(ABORT_ON_DIVISION), options, 1);
-    assert_eq!(report["cases"], 20);
-    assert!(report["agreed"].as_u64() > Some(8) && report["differed"].as_u64() > Some(0), "{report:#}");
+    assert_eq!(report["cases"], 100);
+    assert!(report["agreed"].as_u64() > Some(80) && report["differed"].as_u64() > Some(0), "{report:#}");
 }
 
 #[rstest]
@@ -166,6 +167,22 @@ fn a_subject_that_cannot_host_the_driver_gets_a_process_for_each_case(folder: Te
     let script = format!(r#"case "$*" in *Driver) exit 9;; esac; exec {} "$@""#, hotspot(""));
     let report = fuzz(folder.path(), &format!("sh -c {} sh", quoted(script)), "--generator code --cases 3", 0);
     assert_eq!((&report["agreed"], &report["driver_failure"]), (&3.into(), &"(exit status 9)".into()));
+}
+
+#[rstest]
+fn fresh_starts_the_jvms_for_each_case(folder: TempDir) {
+    let starts = folder.path().join("starts");
+    let script = format!(r#"echo "$*" >> {}; exec {} "$@""#, quoted(&starts), hotspot(""));
+    let options = "--generator code --cases 3 --fresh --class-version 49";
+    let report = fuzz(folder.path(), &format!("sh -c {} sh", quoted(script)), options, 0);
+    assert_eq!(report["agreed"], 3);
+    assert_eq!(fs::read_to_string(starts).unwrap().matches("generated.Case").count(), 3);
+}
+
+#[rstest]
+fn messages_can_be_left_out(folder: TempDir) {
+    let report = fuzz(folder.path(), &hotspot(NO_NULL_MESSAGES), "--generator code --cases 100 --ignore-messages", 0);
+    assert!(report["results"]["java.lang.NullPointerException"].is_u64(), "{report:#}");
 }
 
 /// Waits for a condition, for far longer than it should take.

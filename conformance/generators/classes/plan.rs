@@ -85,17 +85,33 @@ impl Type {
     pub fn is_interface(&self) -> bool {
         self.sort == "interface"
     }
+
+    /// Leaves little to go wrong but selection. Classes seldom implement a method, so that interfaces decide,
+    /// and more often put a private or a static one in the way.
+    fn tangled(mut self, dice: &mut Dice) -> Type {
+        let is_interface = self.is_interface();
+        self.members.retain(|member| matches!(member.name, "m" | "n"));
+        for member in self.members.iter_mut().filter(|_| !is_interface) {
+            let others = [("private", ""), ("private", ""), ("public", "static"), (member.access, member.sort)];
+            (member.access, member.sort) = dice.pick(&others);
+        }
+        Type { is_public: true, initialiser: Initialiser::Absent, ..self }
+    }
 }
 
 impl Plan {
     pub fn draw(seed: u64) -> Plan {
         let dice = &mut Dice::new(seed);
-        let mut plan = Plan { types: Vec::new(), probes: Vec::new(), two_tokens: dice.one_in(8) };
-        let (count, two_loaders) = (3 + dice.below(7), dice.one_in(3));
+        let is_tangle = dice.one_in(3);
+        let two_tokens = dice.one_in(if is_tangle { 2 } else { 8 });
+        let mut plan = Plan { types: Vec::new(), probes: Vec::new(), two_tokens };
+        let (count, two_loaders) = (3 + dice.below(7), dice.one_in(3) || is_tangle && two_tokens);
         let names: Vec<_> = (0..count).map(|number| Name { package: dice.pick(&['a', 'a', 'b']), number }).collect();
         for &name in &names {
             let drawn = plan.draw_type(name, &names, dice);
+            let drawn = if is_tangle { drawn.tangled(dice) } else { drawn };
             plan.types.push(Type { in_second_loader: two_loaders && dice.one_in(2), ..drawn });
+            plan.avoid_ambiguity(name);
         }
         for index in (0..count).filter(|_| dice.one_in(12)).collect::<Vec<_>>() {
             let extends = |of: &&Type| of.parent.iter().chain(&of.interfaces).any(|&name| name == names[index]);
@@ -104,6 +120,18 @@ impl Plan {
         }
         plan.probes = (0..6 + dice.below(12)).map(|_| plan.draw_probe(dice)).collect();
         plan
+    }
+
+    /// Where interfaces leave a class without one default, HotSpot adds a public method that throws. If the class has
+    /// a protected static one too, which of the two its verifier sees depends on the addresses of their names.
+    fn avoid_ambiguity(&mut self, name: Name) {
+        let above = self.types.iter().filter(|of| of.is_interface() && self.is_subtype(name, of.name));
+        let inherited: Vec<_> = above.flat_map(|of| &of.members).map(|member| member.name).collect();
+        for member in &mut self.types[name.number].members {
+            if (member.access, member.sort) == ("protected", "static") && inherited.contains(&member.name) {
+                member.access = "public";
+            }
+        }
     }
 
     fn draw_type(&self, name: Name, all: &[Name], dice: &mut Dice) -> Type {

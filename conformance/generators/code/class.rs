@@ -21,6 +21,8 @@ pub struct Parts<'a> {
     pub called: BTreeSet<usize>,
     pub fields: BTreeSet<Field>,
     pub instantiated: bool,
+    /// The references to `Trace.see`, for each kind of value. Most steps need one.
+    pub printers: [Option<u16>; 5],
     bootstraps: Vec<BootstrapMethod>,
 }
 
@@ -32,7 +34,8 @@ pub fn build(program: &Program) -> ClassBuilder {
         class.minor_version = 3;
     }
     let (called, fields) = (BTreeSet::from([0]), BTreeSet::new());
-    let mut parts = Parts { program, class, called, fields, instantiated: false, bootstraps: Vec::new() };
+    let mut parts =
+        Parts { program, class, called, fields, instantiated: false, printers: [None; 5], bootstraps: Vec::new() };
     for (index, method) in program.methods.iter().enumerate() {
         if parts.called.contains(&index) {
             let code = Emitter::new(&mut parts, method, index + 1).method();

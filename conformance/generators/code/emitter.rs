@@ -82,7 +82,10 @@ impl<'a, 'p> Emitter<'a, 'p> {
         if self.parts.program.hot {
             self.rounds();
         } else {
-            self.body(&method.steps, &[]);
+            for variant in 0..self.parts.program.calls {
+                self.variant = variant.into();
+                self.body(&method.steps, &[]);
+            }
         }
         for field in self.parts.fields.clone().into_iter().filter(|field| field.is_static) {
             self.get_static(field);
@@ -206,7 +209,10 @@ impl<'a, 'p> Emitter<'a, 'p> {
     /// Takes the top value off the stack, into the output.
     pub fn print_top(&mut self) {
         let top = self.state.stack.pop().expect("callers have just pushed a value");
-        self.trace("see", ["(I)V", "(J)V", "(F)V", "(D)V", "(Ljava/lang/Object;)V"][top.kind() as usize]);
+        let Parts { printers, class, .. } = self.parts;
+        let descriptor = ["(I)V", "(J)V", "(F)V", "(D)V", "(Ljava/lang/Object;)V"][top.kind() as usize];
+        let see = printers[top.kind() as usize].get_or_insert_with(|| class.pool.method_ref(TRACE, "see", descriptor));
+        self.code.indexed(Opcode::Invokestatic, *see);
     }
 
     pub fn print_down_to(&mut self, depth: usize) {

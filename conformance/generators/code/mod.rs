@@ -7,6 +7,7 @@
 //!
 //! Programs end because every backward jump burns fuel, and calls only go to later methods.
 
+mod census;
 mod class;
 mod control;
 mod emitter;
@@ -26,6 +27,7 @@ use proptest::prelude::*;
 pub(super) use self::class::KnownClasses;
 pub use self::program::Program;
 use super::Generator;
+use super::choice::choice;
 use super::reduce::Reducing;
 use crate::{Case, Class, Outcome};
 
@@ -42,9 +44,10 @@ pub(super) fn hot_programs(class_version: u16) -> impl Strategy<Value = Program>
     Reducing(strategy::program(class_version, 40).prop_map(Program::heat))
 }
 
-/// Cases that run a few thousand instructions each.
+/// Cases of mixed sizes. Most faults show in a short program, which costs a fraction of a long one.
 pub fn cases(class_version: u16) -> impl Strategy<Value = Case> {
-    programs(class_version, 80).prop_map(|program| program.to_case())
+    let sized = |steps| programs(class_version, steps);
+    choice![80 => sized(9), 17 => sized(24), 3 => sized(80)].prop_map(|program| program.to_case())
 }
 
 impl Program {
@@ -78,6 +81,10 @@ impl Generator for CodeGenerator {
         caught(reference)
     }
 
+    fn counting(&self, case: &Case) -> Option<Case> {
+        census::counting(case)
+    }
+
     fn block_size(&self) -> u64 {
         64
     }
@@ -108,7 +115,7 @@ mod tests {
     fn every_instruction_is_generated() {
         let (mut runner, strategy) = (TestRunner::deterministic(), cases(61));
         let seen: BTreeSet<_> =
-            (0..1500).flat_map(|_| strategy.new_tree(&mut runner).unwrap().current().features).collect();
+            (0..6000).flat_map(|_| strategy.new_tree(&mut runner).unwrap().current().features).collect();
         let missing: Vec<_> =
             Opcode::ALL.iter().map(|opcode| opcode.name()).filter(|name| !seen.contains(name)).collect();
         assert_eq!(missing, [""; 0]);

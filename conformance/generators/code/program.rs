@@ -11,6 +11,8 @@ pub struct Program {
     pub(super) class_version: u16,
     /// Never empty. `main` calls the first, and each may call those after it.
     pub(super) methods: Vec<Method>,
+    /// How many sets of arguments `main` calls it with. A JVM often rewrites an instruction when it first runs.
+    pub(super) calls: u8,
     /// Whether `main` calls it many times, and prints digests in place of values.
     pub(super) hot: bool,
 }
@@ -201,6 +203,7 @@ impl Step {
 
 impl Reduce for Program {
     fn offer_edits(&mut self, editor: &mut Editor) {
+        editor.reset(&mut self.calls, 1);
         editor.thin_to_one(&mut self.methods);
         for method in &mut self.methods {
             editor.thin(&mut method.subroutines);

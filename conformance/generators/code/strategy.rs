@@ -21,15 +21,16 @@ const FAR: u16 = 33_000;
 
 pub fn program(newest_version: u16, steps: usize) -> impl Strategy<Value = Program> {
     let versions = select(CLASS_VERSIONS).prop_map(move |version| version.min(newest_version));
-    (versions, method(steps, 12), vec(method(steps / 8, 2), 0..=2)).prop_map(|(class_version, first, mut methods)| {
+    let methods = (method(steps, 12), vec(method(steps / 8, 2), 0..=2));
+    (versions, methods, 2..=3u8).prop_map(|(class_version, (first, mut methods), calls)| {
         methods.insert(0, first);
-        Program { class_version, methods, hot: false }
+        Program { class_version, methods, calls, hot: false }
     })
 }
 
 fn method(steps: usize, fuel: u8) -> impl Strategy<Value = Method> {
     let step = step().boxed();
-    let subroutine = (vec(stack_type(), 0..=2), vec(step.clone(), 0..=steps / 12));
+    let subroutine = (vec(stack_type(), 0..=2), vec(step.clone(), 0..=1 + steps / 12));
     (
         select(&[Dispatch::Static, Dispatch::Static, Dispatch::Virtual, Dispatch::Special][..]),
         percent(10),

@@ -125,8 +125,10 @@ impl Corpus {
         // The last number printed is over half of the jumps taken.
         case.classes.push(fuel(1000 + 8 * numbers("cupping jumped ").max().unwrap_or(0) as u64));
         let (alone, outcome, again) = (fresh.run(&case)?, driver.run(&case)?, driver.run(&case)?);
-        if outcome != again || outcome.stdout != alone.stdout || outcome.end != alone.end {
+        if outcome != again {
             return Ok(Err("it does not print the same on every run"));
+        } else if outcome.stdout != alone.stdout || outcome.end != alone.end {
+            return Ok(Err("it prints something else in a JVM and a class loader of its own"));
         }
         Ok(Ok(Program { case, outcome, ran: ran.into_iter().collect() }))
     }

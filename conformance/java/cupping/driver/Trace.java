@@ -22,10 +22,10 @@ public final class Trace {
     private static final int RESERVE = 32;
     private static final byte[] buffer = new byte[BUFFER_SIZE + RESERVE];
     private static int length;
-    /** With {@code -Dcupping.values=true}, a hot program prints its values and not their digests. */
-    private static final boolean MAY_FOLD = !Boolean.getBoolean("cupping.values");
     private static final int ROUNDS_PER_DIGEST = 16;
-    private static final Set<String> exceptions = new TreeSet<>();
+    /** With {@code -Dcupping.values=true}, a hot program prints its values and not their digests. */
+    private static boolean mayFold;
+    private static Set<String> exceptions;
     private static boolean hot;
     private static boolean folding;
     private static boolean subroutines;
@@ -84,17 +84,19 @@ public final class Trace {
     /** From now on values go into a digest, since a hot program computes too many to print. */
     public static void fold() {
         hot = true;
-        folding = MAY_FOLD;
+        // These are set here, so that other programs need little of the library.
+        mayFold = !Boolean.getBoolean("cupping.values");
+        exceptions = new TreeSet<>();
+        folding = mayFold;
         digest = 0;
-        exceptions.clear();
     }
 
     public static void round(int round) {
-        if (round % ROUNDS_PER_DIGEST == 0 || !MAY_FOLD) {
+        if (round % ROUNDS_PER_DIGEST == 0 || !mayFold) {
             folding = false;
             text("round ".concat(Integer.toString(round)));
             number(' ', digest, '\n');
-            folding = MAY_FOLD;
+            folding = mayFold;
         }
     }
 
@@ -137,8 +139,10 @@ public final class Trace {
             character('"');
         } else if (value instanceof Throwable) {
             text(value.getClass().getName());
-            character(' ');
-            message(((Throwable) value).getMessage());
+            if (System.getProperty("cupping.ignoreMessages") == null) {
+                character(' ');
+                message(((Throwable) value).getMessage());
+            }
         } else if (value instanceof Class) {
             text("class ");
             text(((Class<?>) value).getName());
