@@ -3,5 +3,8 @@
 mod commands;
 
 fn main() -> std::process::ExitCode {
-    commands::run(std::env::args_os().collect())
+    match cupping_jdk::Launcher::current() {
+        Some(launcher) => launcher.run(std::env::args_os().skip(1).collect()),
+        None => commands::run(std::env::args_os().collect()),
+    }
 }

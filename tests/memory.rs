@@ -177,7 +177,6 @@ fn logs_have_hotspots_form(#[case] flags: &str, #[case] wanted: &str) {
     "-XX:MaxPermSize=8m",
     "OpenJDK#-BitServerVMwarning:ignoringoptionMaxPermSize=#m;supportwasremovedin#"
 )]
-#[case::heap_dump("-XX:+HeapDumpAfterFullGC", "cupping:warning:-XX:+HeapDumpAfterFullGChasnoeffect")]
 #[case::tiny_perm("-XX:MethodArea=jdk6 -XX:MaxPermSize=0", "Toosmallpermanentgeneration")]
 #[case::silent_tag("-Xlog:safepoint", "cupping:warning:-Xlog:safepointhasnoeffect")]
 fn flags_print(#[case] flags: &str, #[case] start: &str) {
@@ -216,10 +215,9 @@ fn log_files_are_kept_and_rotated() {
 #[test]
 fn out_of_memory_can_abort() {
     let folder = tempfile::tempdir().unwrap();
-    let flags = "-Xmx16m -XX:+CrashOnOutOfMemoryError -XX:+HeapDumpOnOutOfMemoryError";
-    let Run { status, stdout, stderr } = run(ours("HeapExhaustion", flags).current_dir(&folder));
+    let flags = "-Xmx16m -XX:+CrashOnOutOfMemoryError";
+    let Run { status, stdout, .. } = run(ours("HeapExhaustion", flags).current_dir(&folder));
     assert_eq!((status, stdout.as_str()), (None, "Aborting due to java.lang.OutOfMemoryError: Java heap space\n"));
-    assert!(stderr.contains("-XX:+HeapDumpOnOutOfMemoryError has no effect"), "{stderr}");
 }
 
 #[test]

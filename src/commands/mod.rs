@@ -6,6 +6,7 @@ mod diff;
 mod disasm;
 mod fuzz;
 mod javap;
+mod jdk;
 mod jvms;
 mod reduce;
 mod replay;
@@ -50,6 +51,7 @@ enum Command {
     Replay(replay::Replay),
     Reduce(reduce::Reduce),
     Report(report::Report),
+    Jdk(jdk::MakeJdk),
 }
 
 impl Command {
@@ -65,6 +67,7 @@ impl Command {
             Self::Replay(command) => command.run(),
             Self::Reduce(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Jdk(command) => command.run(),
         }
     }
 }

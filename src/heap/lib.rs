@@ -52,7 +52,7 @@ pub type Root = *mut Option<ObjectRef>;
 /// What a collection needs from the VM.
 ///
 /// No root may be visited twice in one call, or by both `roots` and `group_roots` in a full collection.
-/// Only `collected` may ask the heap for its usage; the others run while the heap is locked.
+/// Only the last two methods may ask the heap for its usage; the others run while the heap is locked.
 pub trait Runtime {
     /// Strong roots, those of group 0 included. In a young collection (`full` is false) they include the
     /// roots of all groups that may hold young objects. May be called more than once in a collection.
@@ -78,6 +78,17 @@ pub trait Runtime {
 
     /// Called after each single collection.
     fn collected(&mut self, report: &Report);
+
+    /// Called on both sides of each full collection, while the heap is not locked.
+    fn around_full_collection(&mut self, _moment: FullCollection) {}
+}
+
+#[derive(Clone, Copy)]
+pub enum FullCollection {
+    Begins,
+    /// It begins, and the heap cannot be walked until it has ended.
+    FollowsFailedPromotion,
+    Ended,
 }
 
 pub struct Heap {

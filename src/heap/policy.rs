@@ -8,7 +8,7 @@ use crate::memory::Memory;
 use crate::references::SoftPolicy;
 use crate::young::MAX_AGE;
 use crate::{CollectionKind, CpuTimes, Heap, HeapOptions, ObjectRef, Report, Runtime, Spaces, State, Tenuring, Tlab};
-use crate::{compact, mark, young};
+use crate::{FullCollection, compact, mark, young};
 
 /// The cause of the collections that [`Heap::collect_and_allocate`] runs.
 pub const ALLOCATION_FAILURE: &str = "Allocation Failure";
@@ -185,7 +185,11 @@ impl<'a> Pause<'a> {
     }
 
     fn full(&mut self, clear_soft: bool) {
+        let is_walkable = !self.heap.lock().holds_stale_copies;
+        let start = if is_walkable { FullCollection::Begins } else { FullCollection::FollowsFailedPromotion };
+        self.runtime.around_full_collection(start);
         self.collect(CollectionKind::Full, |pause, state, report| pause.mark_and_compact(state, report, clear_soft));
+        self.runtime.around_full_collection(FullCollection::Ended);
     }
 
     /// Does what is common to both kinds of collection, around `work`.
@@ -243,7 +247,7 @@ impl<'a> Pause<'a> {
         }
         (spaces.eden.top, spaces.to.top) = (spaces.eden.bottom, spaces.to.bottom);
 
-        let desired_survivor_size = spaces.from.capacity() / 8 * options.target_survivor_ratio / 100 * 8;
+        let desired_survivor_size = options.desired_survivor_size(spaces.from.capacity());
         let mut total = 0;
         let overflowing_age = outcome.bytes_by_age.iter().position(|bytes| {
             total += bytes;

@@ -180,6 +180,11 @@ impl HeapOptions {
         }
     }
 
+    /// Objects are promoted sooner when a survivor space of this size holds more.
+    pub fn desired_survivor_size(&self, survivor: usize) -> usize {
+        survivor / 8 * self.target_survivor_ratio / 100 * 8
+    }
+
     /// The size of one survivor space in a young generation of this size.
     pub(crate) fn survivor_size(&self, young: usize) -> usize {
         align_down(young / self.survivor_ratio.max(1).saturating_add(2)).max(SPACE_ALIGNMENT)

@@ -35,8 +35,13 @@ known_methods! {
 
 /// Runs a `java` command line. Once the VM has started, it ends the process itself.
 pub fn java(arguments: Vec<OsString>) -> ExitCode {
+    java_in_environment(arguments, std::env::var_os)
+}
+
+/// `env` looks up the variables that steer the launch.
+pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> ExitCode {
     let started = std::time::Instant::now();
-    let options = match cupping_options::parse(arguments, std::env::var_os) {
+    let options = match cupping_options::parse(arguments, &env) {
         Ok(options) => options,
         Err(error) => {
             error.print();
@@ -44,7 +49,7 @@ pub fn java(arguments: Vec<OsString>) -> ExitCode {
         }
     };
     options.notices.iter().for_each(Message::print);
-    let jdk = match find_jdk() {
+    let jdk = match find_jdk(env("JAVA_HOME"), env("PATH")) {
         Ok(jdk) => jdk,
         Err(problem) => {
             eprintln!("Error: {problem}");
@@ -75,8 +80,8 @@ pub fn java(arguments: Vec<OsString>) -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn find_jdk() -> Result<Jdk, String> {
-    let jdk = Jdk::find().map_err(|error| error.to_string())?;
+fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<Jdk, String> {
+    let jdk = Jdk::find_with(java_home.as_deref(), path.as_deref()).map_err(|error| error.to_string())?;
     if jdk.feature() == SUPPORTED_RELEASE {
         return Ok(jdk);
     }

@@ -17,6 +17,7 @@ mod logging;
 mod management;
 mod natives;
 mod null_message;
+mod own_jdk;
 mod reflect;
 mod signals;
 mod startup;
@@ -25,11 +26,12 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use cupping_classpath::Jdk;
-use cupping_heap::{CollectionKind, Report};
+use cupping_heap::{FullCollection, Report};
 use cupping_options::Options;
-use cupping_vm::{Class, Hooks, JResult, LeafFunction, Method, NativeFunction, Thread};
+use cupping_vm::{Class, Hooks, JResult, LeafFunction, Method, NativeFunction, Stopped, Thread};
 
 pub use launcher::java;
+pub use own_jdk::{Launcher, make_jdk};
 
 /// What this process was started with.
 struct Launch {
@@ -74,14 +76,13 @@ impl Hooks for JdkHooks {
     }
 
     fn collected(&self, report: &Report) {
-        use diagnostics::out_of_memory::decline_heap_dump;
         let collection = diagnostics::pools::Collection::record(report);
         logging::gc::log_collection(report, &collection);
         management::after_collection(&collection);
-        if report.kind == CollectionKind::Full {
-            decline_heap_dump("HeapDumpBeforeFullGC", |flags| flags.heap_dump_before_full_gc);
-            decline_heap_dump("HeapDumpAfterFullGC", |flags| flags.heap_dump_after_full_gc);
-        }
+    }
+
+    fn around_full_collection(&self, stopped: &Stopped, moment: FullCollection) {
+        diagnostics::heap_dump::around_full_collection(stopped, moment);
     }
 
     fn out_of_memory(&self, t: &Thread, message: &str) {

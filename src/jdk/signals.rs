@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use cupping_vm::{Handle, JResult, Thread, known_classes, known_methods};
 
+use crate::diagnostics::attach;
 use crate::launch;
 
 /// How `jdk.internal.misc.Signal` names its own handler, next to `SIG_DFL` and `SIG_IGN`.
@@ -67,7 +68,9 @@ fn dispatch(t: &Thread, _: Handle) -> JResult<()> {
     while t.blocking(|| (&*reader).read_exact(&mut signal)).is_ok() {
         t.scope(|| {
             if c_int::from(signal[0]) == libc::SIGQUIT {
-                crate::diagnostics::print_state(t);
+                if !attach::answer_signal(t) {
+                    crate::diagnostics::print_state(t);
+                }
             } else if DISPATCH.call(t, &[i32::from(signal[0]).into()]).is_err() {
                 let class = t.take_exception().map(|exception| exception.class().to_string()).unwrap_or_default();
                 eprintln!("cupping: {class} occurred while dispatching signal {}", signal[0]);

@@ -164,6 +164,7 @@ pub fn start_class_library(t: &Thread) -> JResult<bool> {
     }
     INIT_PHASE_3.call(t, &[])?;
     vm().finish_start_up();
+    crate::diagnostics::open_to_tools(t)?;
     Ok(true)
 }
 

@@ -205,6 +205,7 @@ flags! {
     HeapDumpBeforeFullGC heap_dump_before_full_gc: Bool = false, Manageable;
     HeapDumpAfterFullGC heap_dump_after_full_gc: Bool = false, Manageable;
     HeapDumpPath heap_dump_path: Text = NO_TEXT, Manageable;
+    HeapDumpGzipLevel heap_dump_gzip_level: Intx = 0, Manageable, [0, 9];
     UsePerfData use_perf_data: Bool = true, Product;
     PerfDisableSharedMem perf_disable_shared_mem: Bool = false, Product;
     DisableAttachMechanism disable_attach_mechanism: Bool = false, Product;

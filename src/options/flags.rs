@@ -79,7 +79,10 @@ impl Flags {
     /// Sets a flag from text, as a management client does. The caller checks the flag's category.
     pub fn set(&mut self, name: &str, text: &str, origin: Origin) -> Result<(), String> {
         let info = Flags::info(name).ok_or_else(|| format!("VM option \"{name}\" does not exist"))?;
-        let value = info.flag_type.parse(text).ok_or_else(|| format!("Invalid value: {text}"))?;
+        // `jinfo` spells a switch as a digit.
+        let digit = ["0", "1"].iter().position(|&digit| info.flag_type == FlagType::Bool && digit == text);
+        let value = digit.map(|digit| FlagValue::Bool(digit == 1)).or_else(|| info.flag_type.parse(text));
+        let value = value.ok_or_else(|| format!("Invalid value: {text}"))?;
         info.check_range(&value)?;
         self.store(info.name, value, origin);
         Ok(())
@@ -106,11 +109,15 @@ impl Flags {
     /// The line of `-XX:+PrintCommandLineFlags`: the flags that do not have their default origin.
     pub fn command_line(&self) -> String {
         let changed = self.sorted().into_iter().filter(|(info, _)| self.origin(info.name) != Origin::Default);
-        let option = |(info, value): (&FlagInfo, FlagValue)| match value {
-            FlagValue::Bool(on) => format!("-XX:{}{} ", if on { '+' } else { '-' }, info.name),
-            value => format!("-XX:{}={value} ", info.name),
-        };
-        changed.map(option).collect()
+        changed.filter_map(|(info, _)| Some(self.option(info.name)? + " ")).collect()
+    }
+
+    /// The option that gives a flag its present value.
+    pub fn option(&self, name: &str) -> Option<String> {
+        Some(match self.get(name)? {
+            FlagValue::Bool(on) => format!("-XX:{}{name}", if on { '+' } else { '-' }),
+            value => format!("-XX:{name}={value}"),
+        })
     }
 
     fn sorted(&self) -> Vec<(&'static FlagInfo, FlagValue)> {

@@ -13,6 +13,7 @@ mod flags;
 mod launcher;
 mod logging;
 mod settle;
+mod tools;
 mod vm_options;
 mod words;
 
@@ -23,6 +24,8 @@ pub use assertions::Assertions;
 pub use flag_table::Flags;
 pub use flags::{Category, FlagInfo, FlagType, FlagValue, Origin};
 pub use logging::{Decorator, Level, LogOutput, LogTarget, Logging, Selection};
+pub use tools::{java_arguments, launcher_names};
+pub use words::split_quoted;
 
 /// Parses the arguments after `java`. `env` looks up a variable: pass `std::env::var_os`.
 pub fn parse(args: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> Result<Options, LaunchError> {

@@ -19,7 +19,7 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use cupping_heap::{Heap, Layout, Report};
+use cupping_heap::{FullCollection, Heap, Layout, Report};
 
 pub use interpreter::call_c_function;
 pub use known::{KnownClass, KnownField, KnownMethod};
@@ -40,6 +40,7 @@ pub use runtime::exception::{JResult, Thrown};
 pub use runtime::frames::Frame;
 pub use runtime::handles::{Handle, HandleTable, Slot};
 pub use runtime::object::{Object, Offset, Primitive};
+pub use runtime::root_kinds::RootKind;
 pub use runtime::safepoint::Stopped;
 pub use runtime::string_table::StringTable;
 pub use runtime::thread::Thread;
@@ -62,6 +63,7 @@ pub trait Hooks: Send + Sync {
     fn class_unloaded(&self, class: &'static Class);
     /// Called while the world is still stopped.
     fn collected(&self, report: &Report);
+    fn around_full_collection(&self, stopped: &Stopped, moment: FullCollection);
     /// Called before an `OutOfMemoryError` with this message is thrown for the heap or for Metaspace.
     fn out_of_memory(&self, t: &Thread, message: &str);
 }

@@ -1,59 +1,79 @@
 //! The diagnostic commands, as `jcmd` and the `DiagnosticCommand` bean know them.
 
-use cupping_options::{Flags, Origin};
-use cupping_vm::{JResult, Thread, known, known_methods};
+use std::path::Path;
 
-use super::{flags, heap_text, thread_dump};
+use cupping_options::{Flags, Origin, split_quoted};
+use cupping_vm::{JResult, Thread, known_methods};
+
+use super::command_syntax::{Arguments, Command, Form, Parameter};
+use super::heap_dump::{self, Request};
+use super::{agent, flags, heap_text, thread_dump};
 use crate::launch;
+use crate::reflect::illegal_argument;
 use crate::startup::{SYSTEM, VM_NAME};
 
 known_methods! {
     RUN_FINALIZATION = SYSTEM, "runFinalization", "()V";
 }
 
-pub struct Command {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub impact: &'static str,
-    /// The `ManagementPermission` that it needs.
-    pub permission: Option<&'static str>,
-    pub parameters: &'static [Parameter],
-    run: fn(&Thread, &Arguments) -> JResult<String>,
-}
-
-pub struct Parameter {
-    pub name: &'static str,
-    pub description: &'static str,
-    /// A switch is given by name and is off by default; other parameters are words, given by position.
-    pub is_switch: bool,
-}
-
-#[derive(Default)]
-struct Arguments<'a> {
-    switches: Vec<&'a str>,
-    words: Vec<&'a str>,
-}
+/// Families of HotSpot's commands, and what this VM lacks for them.
+const REFUSED: [(&str, &str); 2] = [("JFR.", "Flight Recorder"), ("JVMTI.", "JVMTI agents")];
 
 const fn switch(name: &'static str, description: &'static str) -> Parameter {
-    Parameter { name, description, is_switch: true }
+    Parameter { name, description, form: Form::Switch }
+}
+
+const fn setting(name: &'static str, description: &'static str) -> Parameter {
+    Parameter { name, description, form: Form::Setting }
 }
 
 const fn word(name: &'static str, description: &'static str) -> Parameter {
-    Parameter { name, description, is_switch: false }
+    Parameter { name, description, form: Form::Word }
 }
 
 /// What most commands have in common: they only look, and take no time.
-const LOOK: Command =
-    Command { name: "", description: "", impact: "Low", permission: Some("monitor"), parameters: &[], run: help };
+const LOOK: Command = Command {
+    name: "",
+    description: "",
+    impact: "Low",
+    permission: Some("monitor"),
+    is_in_bean: true,
+    parameters: &[],
+    run: help,
+};
 
-pub static COMMANDS: &[Command] = &[
+const ATTACHED_ONLY: Command = Command { permission: None, is_in_bean: false, ..LOOK };
+
+static COMMANDS: &[Command] = &[
+    Command {
+        name: "Compiler.codecache",
+        description: "Shows the size and use of the code cache.",
+        run: |_, _| Ok(heap_text::code_cache()),
+        ..LOOK
+    },
     Command {
         name: "GC.class_histogram",
         description: "Counts the objects in the heap, by class.",
         impact: "High: grows with the heap.",
-        parameters: &[switch("-all", "Count unreachable objects too, and do not collect")],
+        parameters: &[
+            switch("-all", "Count unreachable objects too, and do not collect"),
+            setting("-parallel", "Ignored: one thread counts"),
+        ],
         run: |t, arguments| Ok(heap_text::class_histogram(t, arguments.has("-all"))),
         ..LOOK
+    },
+    Command {
+        name: "GC.heap_dump",
+        description: "Writes the heap to a file, in the HPROF format.",
+        impact: "High: grows with the heap.",
+        parameters: &[
+            Parameter { form: Form::RequiredWord, ..word("filename", "The file, from the VM's working folder") },
+            switch("-all", "Write unreachable objects too, and do not collect"),
+            setting("-gz", "Compress with gzip, at a level from 1 to 9"),
+            switch("-overwrite", "Replace the file if it exists"),
+        ],
+        run: dump_heap,
+        ..ATTACHED_ONLY
     },
     Command {
         name: "GC.heap_info",
@@ -79,6 +99,50 @@ pub static COMMANDS: &[Command] = &[
         permission: None,
         run: |t, _| RUN_FINALIZATION.call(t, &[]).map(|_| String::new()),
         ..LOOK
+    },
+    Command {
+        name: "ManagementAgent.start",
+        description: "Serves the management beans to remote JMX clients.",
+        parameters: &[
+            setting("config.file", "A file of the agent's properties"),
+            setting("jmxremote.host", "The address to listen on"),
+            setting("jmxremote.port", "The port of the registry"),
+            setting("jmxremote.rmi.port", "The port of the connector"),
+            setting("jmxremote.authenticate", "Whether clients must log in"),
+            setting("jmxremote.password.file", "The users and their passwords"),
+            setting("jmxremote.access.file", "What each user may do"),
+            setting("jmxremote.login.config", "The name of a JAAS configuration"),
+            setting("jmxremote.ssl", "Whether the connector uses TLS"),
+            setting("jmxremote.registry.ssl", "Whether the registry uses TLS"),
+            setting("jmxremote.ssl.config.file", "A file that names the key stores"),
+            setting("jmxremote.ssl.enabled.cipher.suites", "The cipher suites to allow"),
+            setting("jmxremote.ssl.enabled.protocols", "The protocols to allow"),
+            setting("jmxremote.ssl.need.client.auth", "Whether clients must show a certificate"),
+        ],
+        run: |t, arguments| {
+            let property = |(name, value): &(_, _)| format!("{}{name}={value}", agent::PROPERTY_PREFIX);
+            let properties: Vec<_> = arguments.options.iter().map(property).collect();
+            agent::call(t, &agent::START_REMOTE, &[t.new_string(&properties.join(","))?.into()])
+        },
+        ..ATTACHED_ONLY
+    },
+    Command {
+        name: "ManagementAgent.start_local",
+        description: "Serves the management beans to JMX clients on this machine.",
+        run: |t, _| agent::call(t, &agent::START_LOCAL, &[]),
+        ..ATTACHED_ONLY
+    },
+    Command {
+        name: "ManagementAgent.status",
+        description: "Shows where the management beans are served.",
+        run: |t, _| Ok(agent::call(t, &agent::STATUS, &[])? + "\n"),
+        ..ATTACHED_ONLY
+    },
+    Command {
+        name: "ManagementAgent.stop",
+        description: "Stops serving remote JMX clients.",
+        run: |t, _| agent::call(t, &agent::STOP_REMOTE, &[]),
+        ..ATTACHED_ONLY
     },
     Command {
         name: "Thread.print",
@@ -115,8 +179,8 @@ pub static COMMANDS: &[Command] = &[
         permission: Some("control"),
         parameters: &[word("flag name", "The flag"), word("string value", "Its new value")],
         run: |_, arguments| {
-            let word = |index: usize| arguments.words.get(index).copied().unwrap_or_default();
-            Ok(flags::set(word(0), word(1), Origin::Management).err().map(|problem| problem + "\n").unwrap_or_default())
+            let word = |index| arguments.word(index).unwrap_or_default();
+            Ok(flags::set(word(0), word(1), arguments.origin).err().map(|problem| problem + "\n").unwrap_or_default())
         },
         ..LOOK
     },
@@ -126,6 +190,12 @@ pub static COMMANDS: &[Command] = &[
         impact: "Medium: grows with the table.",
         parameters: &[switch("-verbose", "List the strings instead")],
         run: |_, arguments| Ok(if arguments.has("-verbose") { interned_strings() } else { heap_text::string_table() }),
+        ..LOOK
+    },
+    Command {
+        name: "VM.system_properties",
+        description: "Shows the system properties.",
+        run: |t, _| agent::system_properties(t),
         ..LOOK
     },
     Command {
@@ -153,85 +223,46 @@ pub static COMMANDS: &[Command] = &[
     },
 ];
 
-pub fn find(name: &str) -> Option<&'static Command> {
-    COMMANDS.iter().find(|command| command.name == name)
+/// The commands that a client may use: `Origin::Management` stands for the bean.
+pub fn available(origin: Origin) -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().filter(move |command| command.is_in_bean || origin != Origin::Management)
+}
+
+pub fn find(name: &str, origin: Origin) -> Option<&'static Command> {
+    available(origin).find(|command| command.name == name)
 }
 
 /// Runs a command line and returns its output. A faulty line throws `IllegalArgumentException`.
-pub fn execute(t: &Thread, line: &str) -> JResult<String> {
-    let refuse = |problem| t.throw(&known::ILLEGAL_ARGUMENT_EXCEPTION, problem);
-    let mut words = line.split_whitespace();
-    let command = words.next().and_then(find).ok_or_else(|| refuse("Unknown diagnostic command".to_owned()))?;
-    (command.run)(t, &command.parse(words).map_err(refuse)?)
-}
-
-impl Arguments<'_> {
-    fn has(&self, switch: &str) -> bool {
-        self.switches.contains(&switch)
+pub fn execute(t: &Thread, line: &str, origin: Origin) -> JResult<String> {
+    let refuse = |problem: &str| illegal_argument(t, problem);
+    let mut words = split_quoted(line).ok_or_else(|| refuse("Unmatched quote in diagnostic command"))?.into_iter();
+    let name = words.next().unwrap_or_default();
+    if let Some((_, feature)) = REFUSED.iter().find(|(family, _)| name.starts_with(family)) {
+        return Err(refuse(&format!("{name}: this VM has no support for {feature}")));
     }
-}
-
-impl Parameter {
-    pub fn type_name(&self) -> &'static str {
-        if self.is_switch { "BOOLEAN" } else { "STRING" }
-    }
-}
-
-impl Command {
-    fn parameters(&self, switches: bool) -> impl Iterator<Item = &Parameter> {
-        self.parameters.iter().filter(move |parameter| parameter.is_switch == switches)
-    }
-
-    fn parse<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<Arguments<'a>, String> {
-        let mut arguments = Arguments::default();
-        for word in words {
-            let (key, value) = word.split_once('=').unwrap_or((word, "true"));
-            if self.parameters(true).any(|switch| switch.name == key) {
-                let is_on: bool = value.to_ascii_lowercase().parse().map_err(|_| {
-                    format!("Boolean parsing error in command argument '{key}'. Could not parse boolean: {value}.\n")
-                })?;
-                arguments.switches.extend(is_on.then_some(key));
-            } else if arguments.words.len() < self.parameters(false).count() {
-                arguments.words.push(word);
-            } else if self.parameters.is_empty() {
-                return Err("The argument list of this diagnostic command should be empty.".to_owned());
-            } else {
-                return Err(format!("Unknown argument '{key}' in diagnostic command."));
-            }
-        }
-        Ok(arguments)
-    }
-
-    fn describe(&self) -> String {
-        let Command { name, description, impact, .. } = self;
-        let mut text = format!("{name}\n{description}\n\nImpact: {impact}\n\n");
-        text.extend(
-            self.permission.map(|it| format!("Permission: java.lang.management.ManagementPermission({it})\n\n")),
-        );
-        let options = self.parameters(true).next().map(|_| " [options]".to_owned());
-        let words = self.parameters(false).map(|word| format!(" [<{}>]", word.name));
-        text += &format!("Syntax : {name}{}\n", options.into_iter().chain(words).collect::<String>());
-        for (heading, switches) in [("Arguments", false), ("Options", true)] {
-            let line = |it: &Parameter| format!("\t{} : [optional] {} ({})\n", it.name, it.description, it.type_name());
-            let lines: String = self.parameters(switches).map(line).collect();
-            if !lines.is_empty() {
-                text += &format!("\n{heading}:\n{lines}");
-            }
-        }
-        text
-    }
+    let command = find(&name, origin).ok_or_else(|| refuse("Unknown diagnostic command"))?;
+    (command.run)(t, &command.parse(words, origin).map_err(|problem| refuse(&problem))?)
 }
 
 fn help(_: &Thread, arguments: &Arguments) -> JResult<String> {
-    Ok(match arguments.words.first() {
-        Some(name) => {
-            find(name).map_or_else(|| format!("Help unavailable : '{name}' : No such command\n"), Command::describe)
-        }
+    Ok(match arguments.word(0) {
+        Some(name) => find(name, arguments.origin)
+            .map_or_else(|| format!("Help unavailable : '{name}' : No such command\n"), Command::describe),
         None => {
-            let names: String = COMMANDS.iter().map(|command| format!("{}\n", command.name)).collect();
+            let names: String = available(arguments.origin).map(|command| format!("{}\n", command.name)).collect();
             format!("The following commands are available:\n{names}\nUse 'help <command>' to read about one.\n")
         }
     })
+}
+
+fn dump_heap(t: &Thread, arguments: &Arguments) -> JResult<String> {
+    let compression = arguments.value("-gz").map(heap_dump::compression_level).transpose();
+    let request = Request {
+        path: Path::new(arguments.word(0).unwrap_or_default()),
+        overwrite: arguments.has("-overwrite"),
+        compression: compression.map_err(|problem| illegal_argument(t, &problem))?,
+    };
+    Ok(request.report(t, arguments.has("-all")))
 }
 
 fn command_line(_: &Thread, _: &Arguments) -> JResult<String> {

@@ -84,7 +84,7 @@ pub fn heap_info() -> String {
 }
 
 /// All metadata shares one address range, of which a pool may take up to its limit.
-fn reserved(pool: Pool) -> usize {
+pub fn reserved(pool: Pool) -> usize {
     pool.limit().unwrap_or(usize::MAX).min(vm().metadata_range().len())
 }
 
@@ -112,6 +112,25 @@ pub fn metaspace() -> String {
         .map_or_else(|| "No class space\n".to_owned(), |size| format!("CompressedClassSpaceSize: {}\n", scaled(size)));
     let (initial, current) = (scaled(limits.threshold), scaled(vm().metaspace_threshold()));
     text + &format!("Initial GC threshold: {initial}\nCurrent GC threshold: {current}\n")
+}
+
+/// `Compiler.codecache`. The pool also holds the interpreter's handlers and translated methods.
+pub fn code_cache() -> String {
+    let (size, used) = (Pool::Code.limit().unwrap_or_default(), Snapshot::now().of(Pool::Code).used);
+    let [size, used, peak, free] = [size, used, Pool::Code.peak().used, size.saturating_sub(used)].map(|it| it >> 10);
+    let state = match vm().settings.compilation {
+        None => "disabled (interpreter mode)",
+        Some(_) if vm().compiler_is_stalled() => "disabled (not enough contiguous free space left)",
+        Some(_) => "enabled",
+    };
+    format!(
+        "CodeCache: size={size}Kb used={used}Kb max_used={peak}Kb free={free}Kb\n compiled={}Kb handlers={}Kb \
+         translated={}Kb compilations={}\n compilation: {state}\n",
+        vm().code_cache.used() >> 10,
+        vm().handler_bytes() >> 10,
+        Area::Code.extent().used >> 10,
+        vm().compiler_totals().compiled,
+    )
 }
 
 /// `VM.stringtable`. The caller is a running thread.

@@ -1,9 +1,15 @@
 //! The VM's state as figures and as text, for the management beans, the logs, signals and tools.
 
+mod agent;
+pub mod attach;
+pub mod command_syntax;
 pub mod commands;
+pub mod counters;
 pub mod flags;
+pub mod heap_dump;
 pub mod heap_text;
 pub mod out_of_memory;
+pub mod own_files;
 pub mod pools;
 pub mod thread_dump;
 pub mod threads;
@@ -11,7 +17,7 @@ pub mod threads;
 use std::io::Write;
 
 use cupping_options::Level;
-use cupping_vm::Thread;
+use cupping_vm::{JResult, Thread};
 
 use crate::{launch, logging};
 
@@ -33,8 +39,16 @@ pub fn at_start() {
     logging::gc::log_set_up();
 }
 
+/// Lets tools find the VM, once the class library is up.
+pub fn open_to_tools(t: &Thread) -> JResult<()> {
+    counters::start();
+    attach::start(t);
+    agent::start_if_asked(t)
+}
+
 /// What the flags ask to be printed as the process ends.
 pub fn at_exit() {
+    own_files::remove_all();
     let Some(t) = Thread::current() else { return };
     logging::log(&["gc", "heap", "exit"], Level::Info, || format!("Heap\n{}", heap_text::heap_info()));
     if launch().options.flags.print_string_table_statistics {

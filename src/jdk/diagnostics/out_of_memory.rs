@@ -1,15 +1,13 @@
-//! The flags that act on the first `OutOfMemoryError`, and those that ask for a heap dump.
+//! The flags that act on the first `OutOfMemoryError`.
 
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use cupping_options::Flags;
 use cupping_vm::Thread;
 
-use super::{flags, print};
+use super::{flags, heap_dump, own_files, print};
 use crate::launch;
 
-pub const NO_HEAP_DUMPS: &str = "cupping cannot write heap dumps";
 const EXIT_STATUS: i32 = 3;
 
 pub fn report(t: &Thread, message: &str) {
@@ -17,7 +15,10 @@ pub fn report(t: &Thread, message: &str) {
     if REPORTED.swap(true, Relaxed) {
         return;
     }
-    decline_heap_dump("HeapDumpOnOutOfMemoryError", |flags| flags.heap_dump_on_out_of_memory_error);
+    if flags::read(|flags| flags.heap_dump_on_out_of_memory_error) {
+        print(&format!("java.lang.OutOfMemoryError: {message}\n"));
+        t.stop_the_world(heap_dump::write_for_flag);
+    }
     let flags = &launch().options.flags;
     if !flags.on_out_of_memory_error.is_empty() {
         // As on HotSpot, the commands see the VM as it was at the error.
@@ -25,18 +26,12 @@ pub fn report(t: &Thread, message: &str) {
     }
     if flags.crash_on_out_of_memory_error {
         print(&format!("Aborting due to java.lang.OutOfMemoryError: {message}\n"));
+        own_files::remove_all();
         std::process::abort();
     }
     if flags.exit_on_out_of_memory_error {
         print(&format!("Terminating due to java.lang.OutOfMemoryError: {message}\n"));
         std::process::exit(EXIT_STATUS);
-    }
-}
-
-/// Says that a dump is missing where this flag asks for one.
-pub fn decline_heap_dump(flag: &str, is_on: fn(&Flags) -> bool) {
-    if flags::read(is_on) {
-        eprintln!("cupping: warning: -XX:+{flag} has no effect: {NO_HEAP_DUMPS}");
     }
 }
 

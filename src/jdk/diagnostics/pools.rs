@@ -52,15 +52,21 @@ struct History {
     peaks: Snapshot,
     after_collection: Snapshot,
     latest: [Option<Collection>; 2],
+    unloaded_bytes: usize,
 }
 
 static HISTORY: Mutex<History> = {
     let empty = Snapshot([Extent { used: 0, committed: 0 }; POOL_COUNT]);
-    Mutex::new(History { peaks: empty, after_collection: empty, latest: [None; 2] })
+    Mutex::new(History { peaks: empty, after_collection: empty, latest: [None; 2], unloaded_bytes: 0 })
 };
 
 pub fn has_permanent_generation() -> bool {
     launch().options.method_area() != MethodArea::Metaspace
+}
+
+/// The metadata that unloading has freed so far.
+pub fn unloaded_bytes() -> usize {
+    HISTORY.lock().unloaded_bytes
 }
 
 impl Pool {
@@ -205,6 +211,7 @@ impl Collection {
         let before = Snapshot::new(&report.before, Area::POOLED.map(|area| area.extent() + area.take_unloaded()));
         let after = Snapshot::new(&report.after, Area::POOLED.map(Area::extent));
         let history = &mut *HISTORY.lock();
+        history.unloaded_bytes += before.of(Pool::Metaspace).used.saturating_sub(after.of(Pool::Metaspace).used);
         history.peaks.raise_to(&before);
         history.peaks.raise_to(&after);
         for pool in Pool::ALL.into_iter().filter(|&pool| Manager::Collector(report.kind).manages(pool)) {

@@ -1,7 +1,7 @@
 //! The thread dump, in the format of `jstack`.
 
 use cupping_classfile::mutf8;
-use cupping_vm::{Class, Handle, Status, Thread, TraceEntry, known};
+use cupping_vm::{Class, Handle, Method, Status, Thread, known};
 
 use super::heap_text::module_label;
 use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
@@ -67,7 +67,7 @@ fn lock(object: Handle) -> String {
     }
 }
 
-fn frame_line(&TraceEntry { method, bci, .. }: &TraceEntry) -> String {
+pub fn frame_line(method: &Method, bci: Option<u16>) -> String {
     let class = method.class();
     let place = match (class.source_file().map(mutf8::lossy), bci.and_then(|bci| method.line_number(bci))) {
         _ if method.is_native() => "Native Method".to_owned(),
@@ -83,7 +83,7 @@ fn stack(thread: &ThreadSnapshot) -> String {
     let mut text = String::new();
     let mut monitors = thread.monitors.iter().filter_map(|&(object, depth)| Some((object, depth?))).peekable();
     for (depth, frame) in thread.frames.iter().enumerate() {
-        text += &frame_line(frame);
+        text += &frame_line(frame.method, frame.bci);
         if let Some(blocker) = thread.blocker.filter(|_| depth == 0) {
             let verb = match thread.status {
                 Status::Parked | Status::TimedParked => "parking to wait for ",

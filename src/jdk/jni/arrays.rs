@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use cupping_vm::{Class, Handle, JResult, Primitive, Thread, known, known_classes, known_fields, known_methods, vm};
+use cupping_vm::{
+    Class, Handle, JResult, Object, Primitive, Thread, known, known_classes, known_fields, known_methods, vm,
+};
 
 use super::{JniType, malloc_copy};
 use crate::abi::{Ref, buffer, object_of};
@@ -32,6 +34,10 @@ impl<T: JniType + Primitive> Element for T {}
 
 pub fn new_direct_buffer(t: &Thread, address: usize, capacity: i32) -> JResult<Handle> {
     NEW_DIRECT_BYTE_BUFFER.construct(t, &[(address as i64).into(), capacity.into()])
+}
+
+pub fn direct_buffer_address(buffer: Object) -> Option<u64> {
+    DIRECT_BUFFER.is_instance(buffer).then(|| buffer.get(&BUFFER_ADDRESS))
 }
 
 fn index_in(t: &Thread, array: Handle, index: i32) -> JResult<usize> {
@@ -133,7 +139,7 @@ c_functions! {
     }
 
     fn GetDirectBufferAddress(_t, buffer: Ref) -> u64 {
-        Ok(object_of(buffer).filter(|&it| DIRECT_BUFFER.is_instance(it)).map_or(0, |it| it.get(&BUFFER_ADDRESS)))
+        Ok(object_of(buffer).and_then(direct_buffer_address).unwrap_or(0))
     }
 
     fn GetDirectBufferCapacity(_t, buffer: Ref) -> i64 {

@@ -114,4 +114,4 @@ fn malloc_copy<T: Copy>(items: &[T], is_copy: *mut u8) -> *mut T {
     }
 }
 
-pub use arrays::new_direct_buffer;
+pub use arrays::{direct_buffer_address, new_direct_buffer};

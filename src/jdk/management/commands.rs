@@ -1,9 +1,11 @@
 //! The `DiagnosticCommand` bean.
 
+use cupping_options::Origin;
 use cupping_vm::{Handle, JResult, Thread, Value, known, known_classes, known_methods};
 
 use crate::abi::Ref;
-use crate::diagnostics::commands::{self, COMMANDS, Command};
+use crate::diagnostics::command_syntax::{Command, Form};
+use crate::diagnostics::commands;
 use crate::reflect::{array_from, illegal_argument, string_array};
 
 known_classes! {
@@ -27,10 +29,15 @@ fn strings(t: &Thread, texts: &[Option<&str>]) -> JResult<Vec<Value>> {
 fn new_info(t: &Thread, command: &Command) -> JResult<Handle> {
     let mut positions = 0..;
     let parameters = array_from(t, known::OBJECT.loaded(), command.parameters, |it| {
-        let default = it.is_switch.then_some("false");
+        let default = (it.form == Form::Switch).then_some("false");
         let mut values = strings(t, &[Some(it.name), Some(it.description), Some(it.type_name()), default])?;
-        let position = if it.is_switch { None } else { positions.next() };
-        values.extend([false.into(), it.is_switch.into(), false.into(), Value::Int(position.unwrap_or(-1))]);
+        let position = if it.is_option() { None } else { positions.next() };
+        values.extend([
+            (it.form == Form::RequiredWord).into(),
+            it.is_option().into(),
+            false.into(),
+            Value::Int(position.unwrap_or(-1)),
+        ]);
         NEW_ARGUMENT_INFO.construct(t, &values)
     })?;
     let &Command { name, description, impact, permission, .. } = command;
@@ -47,17 +54,17 @@ natives! { NATIVES;
     }
 
     fn getDiagnosticCommands(t) -> Handle {
-        string_array(t, COMMANDS.iter().map(|command| command.name))
+        string_array(t, commands::available(Origin::Management).map(|command| command.name))
     }
 
     fn getDiagnosticCommandInfo(t, _bean: Ref, names: Handle) -> Handle {
         array_from(t, COMMAND_INFO.load(t)?, 0..names.length(), |index| {
-            let command = names.object().element(index).and_then(|name| commands::find(&name.to_text()));
+            let command = names.object().element(index).and_then(|name| commands::find(&name.to_text(), Origin::Management));
             new_info(t, command.ok_or_else(|| illegal_argument(t, "Unknown diagnostic command"))?)
         })
     }
 
     fn executeDiagnosticCommand(t, _bean: Ref, line: Handle) -> Handle {
-        t.new_string(&commands::execute(t, &line.object().to_text())?)
+        t.new_string(&commands::execute(t, &line.object().to_text(), Origin::Management)?)
     }
 }

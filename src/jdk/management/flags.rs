@@ -1,14 +1,15 @@
 //! `HotSpotDiagnosticMXBean`.
 
 use cupping_options::{Category, FlagInfo, FlagValue, Flags, Origin};
-use cupping_vm::{Handle, JResult, Thread, Value, known, known_classes, known_methods};
+use cupping_vm::{Handle, JResult, Thread, Value, known_classes, known_methods};
 
 use crate::abi::Ref;
 use crate::diagnostics::flags::{self, is_unlocked};
-use crate::diagnostics::out_of_memory::NO_HEAP_DUMPS;
+use crate::diagnostics::heap_dump::{self, Request};
 use crate::reflect::{illegal_argument, string_array};
 
 known_classes! {
+    IO_EXCEPTION = "java/io/IOException";
     FLAG = "com/sun/management/internal/Flag";
     ORIGIN = "com/sun/management/VMOption$Origin";
 }
@@ -87,7 +88,9 @@ natives! { NATIVES;
         set(t, name, value.object().to_text())
     }
 
-    fn dumpHeap0(t) -> () {
-        Err(t.throw(&known::UNSUPPORTED_OPERATION_EXCEPTION, NO_HEAP_DUMPS))
+    fn dumpHeap0(t, _bean: Ref, file: Handle, only_live: bool) -> () {
+        let file = file.object().to_text();
+        let written = Request { path: file.as_ref(), overwrite: false, compression: None }.write(t, !only_live);
+        written.map(drop).map_err(|error| t.throw(&IO_EXCEPTION, heap_dump::describe(&error)))
     }
 }

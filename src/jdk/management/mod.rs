@@ -14,6 +14,7 @@ mod threads;
 use cupping_vm::{Thread, known};
 
 pub use notifications::after_collection;
+pub use runtime::start_time;
 
 use crate::abi::in_vm;
 use crate::natives::Table;

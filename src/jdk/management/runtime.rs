@@ -29,6 +29,12 @@ fn uptime_millis() -> i64 {
     launch().started.elapsed().as_millis() as i64
 }
 
+/// In milliseconds since the epoch.
+pub fn start_time() -> i64 {
+    static STARTED: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
+    *STARTED.get_or_init(|| JVM_CurrentTimeMillis() - uptime_millis())
+}
+
 natives! { NATIVES;
     fn initOptionalSupportFields(_t) -> () {
         let class = VM_MANAGEMENT.loaded();
@@ -72,8 +78,7 @@ natives! { NATIVES;
     }
 
     fn getStartupTime(_t) -> i64 {
-        static STARTED: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
-        Ok(*STARTED.get_or_init(|| JVM_CurrentTimeMillis() - uptime_millis()))
+        Ok(start_time())
     }
 
     fn getProcessId(_t) -> i32 {

@@ -27,8 +27,41 @@ struct State {
     current: Option<Key>,
     compiled: u64,
     time: Duration,
+    totals: Totals,
     /// The cache's use when it was last found full. Nothing is compiled until that falls.
     full_at: Option<usize>,
+}
+
+/// How the compilations so far have gone.
+#[derive(Clone, Default)]
+pub struct Totals {
+    pub compiled: u64,
+    pub failed: u64,
+    pub last: Option<Attempt>,
+    pub last_failed: Option<Attempt>,
+}
+
+#[derive(Clone)]
+pub struct Attempt {
+    /// The class's internal name, a space, and the method's.
+    pub name: String,
+    pub bytecode_size: usize,
+    pub is_loop: bool,
+}
+
+impl Totals {
+    fn record(&mut self, task: &Task, succeeded: bool) {
+        let (count, last) = match succeeded {
+            true => (&mut self.compiled, &mut self.last),
+            false => (&mut self.failed, &mut self.last_failed),
+        };
+        *count += 1;
+        *last = Some(Attempt {
+            name: [task.method.class().name, task.method.name].map(cupping_classfile::mutf8::lossy).join(" "),
+            bytecode_size: task.method.translation.get().map_or(0, |translation| translation.bytecode.len()),
+            is_loop: task.loop_entry.is_some(),
+        });
+    }
 }
 
 struct Request {
@@ -44,6 +77,15 @@ impl Vm {
     /// The time that has gone on compiling.
     pub fn compilation_time(&self) -> Duration {
         self.compile_queue.state.lock().time
+    }
+
+    pub fn compiler_totals(&self) -> Totals {
+        self.compile_queue.state.lock().totals.clone()
+    }
+
+    /// Whether nothing is being compiled because the code cache is full.
+    pub fn compiler_is_stalled(&self) -> bool {
+        self.compile_queue.state.lock().full_at.is_some_and(|used| self.code_cache.used() >= used)
     }
 }
 
@@ -115,12 +157,14 @@ fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> b
     match compilation.compiler.compile(t, task) {
         Ok(artifact) => {
             let fits = vm().code_cache.install(task, number, artifact);
+            vm().compile_queue.state.lock().totals.record(task, fits);
             if !fits {
                 print(number, task.method, position, "   COMPILE SKIPPED: the code cache is full");
             }
             fits
         }
         Err(reason) => {
+            vm().compile_queue.state.lock().totals.record(task, false);
             print(number, task.method, position, &format!("   COMPILE SKIPPED: {reason}"));
             task.method.translation.get().inspect(|translation| translation.history.give_up());
             true

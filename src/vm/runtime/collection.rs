@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Instant;
 
-use cupping_heap::{CollectionKind, Exhausted, ObjectRef, Report, Root, Runtime};
+use cupping_heap::{CollectionKind, Exhausted, FullCollection, ObjectRef, Report, Root, Runtime};
 use hashbrown::HashSet;
 use parking_lot::{Condvar, Mutex};
 
@@ -34,7 +34,7 @@ impl Vm {
 
 /// One pause, which may hold several collections.
 struct Pause<'a> {
-    threads: &'a [&'static Thread],
+    stopped: &'a Stopped,
     /// What running code needs and its frames do not show: its classes' mirrors, and its constants.
     in_use: Vec<Slot>,
     #[allow(clippy::vec_box, reason = "the collector reads their shapes until the pause ends")]
@@ -120,7 +120,7 @@ impl Stopped {
         let objects =
             classes.map(|class| class.mirror.get()).chain(running_code.iter().flat_map(|code| code.constants()));
         let in_use = objects.map(Slot::holding).collect();
-        let mut pause = Pause { threads: &self.threads, in_use, unloaded: Vec::new(), was_full: false };
+        let mut pause = Pause { stopped: self, in_use, unloaded: Vec::new(), was_full: false };
         let result = collect(&mut pause);
         vm.code_cache.sweep(&pause.unloaded, &running_code);
         pause.unloaded.clear();
@@ -169,7 +169,7 @@ impl Runtime for Pause<'_> {
         if !full {
             vm.holders.young_roots.lock().iter().for_each(|(_, slot)| visit(slot));
         }
-        self.threads.iter().for_each(|thread| thread.for_each_root(&mut visit));
+        self.stopped.threads.iter().for_each(|thread| thread.for_each_root(&mut visit));
         self.in_use.iter().for_each(&mut visit);
         vm.global_handles.for_each(&mut visit);
         vm.monitors.for_each_root(&mut visit);
@@ -219,5 +219,9 @@ impl Runtime for Pause<'_> {
         }
         self.was_full |= report.kind == CollectionKind::Full;
         vm().hooks.collected(report);
+    }
+
+    fn around_full_collection(&mut self, moment: FullCollection) {
+        vm().hooks.around_full_collection(self.stopped, moment);
     }
 }

@@ -13,6 +13,7 @@ pub(crate) mod metaspace;
 pub(crate) mod monitor;
 pub(crate) mod object;
 mod parking;
+pub(crate) mod root_kinds;
 pub(crate) mod safepoint;
 pub(crate) mod string_table;
 mod strings;

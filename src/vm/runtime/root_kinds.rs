@@ -1,0 +1,59 @@
+//! The roots by what holds them, for heap dumps. The collector needs no such distinctions.
+
+use super::frames::Activation;
+use crate::{Class, Object, Slot, Stopped, Thread, known, vm};
+
+#[derive(Clone, Copy)]
+pub enum RootKind {
+    /// The depth counts `Thread::frames`.
+    Frame {
+        depth: usize,
+    },
+    LocalHandle,
+    GlobalHandle,
+    Lock,
+    /// The mirror of a class that is never unloaded.
+    Class,
+    /// Anything else that the metadata of such classes refers to.
+    Constant,
+}
+
+impl Stopped {
+    pub fn for_each_root_of(&self, thread: &Thread, mut visit: impl FnMut(RootKind, Object)) {
+        let mut visit = |kind, slot: &Slot| slot.get().into_iter().for_each(|object| visit(kind, object));
+        let frame_ids: Vec<usize> = thread.frames().map(|frame| frame.id()).collect();
+        for activation in thread.activations() {
+            let base = match activation {
+                Activation::Interpreted(frame) => frame.id(),
+                Activation::Compiled { base, .. } => base,
+            };
+            let depth = frame_ids.partition_point(|&id| id < base);
+            let kind = if depth < frame_ids.len() { RootKind::Frame { depth } } else { RootKind::LocalHandle };
+            activation.for_each_root(|slot| visit(kind, slot));
+        }
+        let handles = thread.handles.in_use().iter().chain([&thread.pending_exception, &thread.async_exception]);
+        handles.for_each(|slot| visit(RootKind::LocalHandle, slot));
+        let locks = thread.locks.held().iter().map(|held| &held.object).chain([&thread.waits.monitor]);
+        locks.for_each(|slot| visit(RootKind::Lock, slot));
+    }
+
+    pub fn for_each_global_root(&self, mut visit: impl FnMut(RootKind, Object)) {
+        vm().global_handles.for_each(|slot| slot.get().into_iter().for_each(|it| visit(RootKind::GlobalHandle, it)));
+        for holder in vm().holders.all().into_iter().filter(|holder| holder.is_permanent) {
+            for object in holder.contents.lock().roots.iter().filter_map(|slot| slot.get()) {
+                let is_class = known::CLASS.is_instance(object) && !Class::of_mirror(object).is_primitive();
+                visit(if is_class { RootKind::Class } else { RootKind::Constant }, object);
+            }
+        }
+    }
+}
+
+impl Class {
+    /// What the metadata of classes that can be unloaded refers to. The first of those that go together has it all.
+    pub fn kept_constants(&self) -> Vec<Object> {
+        let contents = self.holder.contents.lock();
+        let is_first = !self.holder.is_permanent && contents.classes.first().is_some_and(|&first| first == self);
+        let roots = if is_first { &contents.roots[..] } else { &[] };
+        roots.iter().filter_map(|slot| slot.get()).filter(|&object| Some(object) != self.mirror.get()).collect()
+    }
+}

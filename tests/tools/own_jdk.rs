@@ -1,0 +1,59 @@
+//! `cupping jdk`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use cupping_conformance::{End, Invocation, Jvm};
+
+use crate::watched::{CUPPING, Watched, eventually, output, run_in};
+
+const HOME: &str = "our jdk";
+
+const BUILD: &str = r#"<project default="run">
+  <target name="run">
+    <echo message="ant: ${java.vm.name} at ${java.home}"/>
+    <javac srcdir="." destdir="." fork="true" includeantruntime="false"><compilerarg value="-J-Xlog:gc+init"/></javac>
+    <java classname="Child" classpath="." fork="true" failonerror="true"/>
+  </target>
+</project>"#;
+
+const CHILD: &str = r#"class Child {
+    public static void main(String[] args) { System.out.println("child: " + System.getProperty("java.vm.name")); }
+}"#;
+
+fn make_jdk(folder: &Path) {
+    output(run_in(folder, Jvm::new(CUPPING), &["jdk", HOME]));
+}
+
+#[test]
+fn a_build_tool_and_its_children_run_on_our_vm() {
+    let folder = tempfile::tempdir().unwrap();
+    make_jdk(folder.path());
+    let (home, project) = (folder.path().canonicalize().unwrap().join(HOME), folder.path().join("project"));
+    fs::create_dir(&project).unwrap();
+    fs::write(project.join("build.xml"), BUILD).unwrap();
+    fs::write(project.join("Child.java"), CHILD).unwrap();
+    let environment = vec![("JAVA_HOME".into(), home.clone().into())];
+    let ant = Invocation { folder: Some(project), environment, ..Invocation::new(["-nouserlib"]) };
+    let log = output(Jvm::new("ant").run(&ant).expect("install ant, as scripts/test does"));
+    let expected =
+        [&format!("ant: cupping 64-Bit VM at {}", home.display()), "[javac] [0.", "child: cupping 64-Bit VM"];
+    assert!(expected.iter().all(|part| log.contains(part)), "{log}");
+
+    let again = run_in(folder.path(), Jvm::new(CUPPING), &["jdk", HOME]);
+    assert!(again.end == End::Exit(2) && again.stderr_text().contains("not empty"), "{}", again.transcript());
+}
+
+#[test]
+fn its_tools_watch_hotspot_and_its_own_java() {
+    let folder = tempfile::tempdir().unwrap();
+    make_jdk(folder.path());
+    let bin = folder.path().join(HOME).join("bin");
+    let tool = |name: &str, arguments: &[&str]| output(run_in(folder.path(), Jvm::new(bin.join(name)), arguments));
+    for watched in [Watched::hotspot(""), Watched::start(&mut Command::new(bin.join("java")), "")] {
+        eventually(|| tool("jps", &[]).contains(&format!("{} Watched\n", watched.id)));
+        assert!(tool("jstat", &["-gc", &watched.id]).contains("17472.0"));
+        assert!(tool("jstack", &[&watched.id]).contains("Found 1 deadlock."));
+    }
+}
