@@ -62,7 +62,7 @@ fn runs_as_on_the_jdk(
 
     let stressed =
         header(&text, "stress").into_iter().flat_map(|stress| ["-Xint", SOON].map(|mode| format!("{mode} {stress}")));
-    for own_flags in ["-Xint", "-Xmixed", SOON, "-Xcomp"].map(String::from).into_iter().chain(stressed) {
+    for own_flags in ["-Xint", "-Xmixed", "-Xshare:off", SOON, "-Xcomp"].map(String::from).into_iter().chain(stressed) {
         let subject = run(ours().with(own_flags.split_whitespace()), flags, &main);
         let outcomes = Pair { subject, reference: reference.clone() };
         assert!(outcomes.subject == outcomes.reference, "{main} {flags} {own_flags}\n{}", explain(&outcomes));

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use cupping_classpath::Jdk;
 use cupping_options::{Action, Logging, Message, Program, Stream};
-use cupping_vm::{Class, Handle, JResult, Thread, Value, known, known_classes, known_methods, spawn_os_thread, vm};
+use cupping_vm::{
+    Class, Handle, JResult, Sharing, Thread, Value, known, known_classes, known_methods, spawn_os_thread, vm,
+};
 
 use crate::reflect::array_from;
 use crate::{LAUNCH, Launch, halt, launch, startup};
@@ -71,9 +73,10 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
         return ExitCode::SUCCESS;
     }
     let stack_size = options.stack_size();
+    let sharing = crate::archive::open(&jdk, &options).map_or(Sharing::None, Sharing::Map);
     LAUNCH.get_or_init(|| Launch { jdk, options, started });
     // The process's first thread has a stack whose size we do not choose.
-    match spawn_os_thread(stack_size, || halt(main_thread())) {
+    match spawn_os_thread(stack_size, || halt(main_thread(sharing))) {
         Ok(thread) => drop(thread.join()),
         Err(error) => eprintln!("Error: the main thread cannot be started: {error}"),
     }
@@ -93,8 +96,8 @@ fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<Jdk, 
     ))
 }
 
-fn main_thread() -> i32 {
-    let t = match startup::create_vm() {
+fn main_thread(sharing: Sharing) -> i32 {
+    let t = match startup::create_vm(sharing) {
         Ok(t) => t,
         Err(error) => {
             error.print();
@@ -135,7 +138,7 @@ fn print_start_up_failure(t: &Thread) {
 }
 
 /// Does what the command line asks, and returns the exit status.
-fn act(t: &Thread) -> JResult<i32> {
+pub fn act(t: &Thread) -> JResult<i32> {
     let options = &launch().options;
     let to_stderr = |stream| Value::from(stream == Stream::Stderr);
     if let Some(option) = &options.show_settings {

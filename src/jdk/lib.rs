@@ -7,6 +7,7 @@
 
 #[macro_use]
 mod abi;
+mod archive;
 mod binding;
 mod diagnostics;
 mod jni;

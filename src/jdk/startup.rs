@@ -8,7 +8,7 @@ use cupping_jit::Jit;
 use cupping_options::{Execution, LaunchError, MethodArea, Options};
 use cupping_vm::compiler::Compilation;
 use cupping_vm::{
-    BootPath, Handle, JResult, MetaspaceLimits, Settings, Thread, Vm, known, known_classes, known_fields,
+    BootPath, Handle, JResult, MetaspaceLimits, Settings, Sharing, Thread, Vm, known, known_classes, known_fields,
     known_methods, vm,
 };
 use libloading::os::unix::Library;
@@ -51,7 +51,7 @@ known_methods! {
 static MAIN_GROUP: OnceLock<Handle> = OnceLock::new();
 
 /// Creates the VM on the calling thread. No Java code has run yet.
-pub fn create_vm() -> Result<&'static Thread, LaunchError> {
+pub fn create_vm(sharing: Sharing) -> Result<&'static Thread, LaunchError> {
     let Launch { jdk, options, .. } = launch();
     let flags = &options.flags;
     crate::logging::open()?;
@@ -88,7 +88,7 @@ pub fn create_vm() -> Result<&'static Thread, LaunchError> {
     if flags.max_fd_limit {
         raise_open_file_limit();
     }
-    Vm::create(heap, boot_path, settings, Box::new(JdkHooks)).map_err(LaunchError::during_initialization)
+    Vm::create(heap, boot_path, settings, sharing, Box::new(JdkHooks)).map_err(LaunchError::during_initialization)
 }
 
 fn metaspace_limits(options: &Options) -> MetaspaceLimits {
@@ -112,10 +112,14 @@ fn metaspace_limits(options: &Options) -> MetaspaceLimits {
     MetaspaceLimits { method_area, threshold, max, class_space: None, ..metaspace }
 }
 
+pub fn compiles(options: &Options) -> bool {
+    options.execution != Execution::Interpreted && options.flags.tiered_stop_at_level != 0
+}
+
 fn compilation(options: &Options) -> Option<Compilation> {
     let flags = &options.flags;
     let eagerly = options.execution == Execution::Compiled;
-    (options.execution != Execution::Interpreted && flags.tiered_stop_at_level != 0).then(|| Compilation {
+    compiles(options).then(|| Compilation {
         compiler: Box::new(Jit::new(flags.inline, flags.do_escape_analysis)),
         threshold: (flags.compile_threshold as f64 * flags.compile_threshold_scaling) as u32,
         eagerly,

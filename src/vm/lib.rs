@@ -7,6 +7,7 @@
 //! [`Handle`] is not. A Java exception is an `Err(Thrown)`, with the object pending in the [`Thread`]. A `&'static`
 //! to metadata is good for as long as its class is reachable.
 
+mod archive;
 pub mod compiler;
 mod interpreter;
 pub mod known;
@@ -21,6 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use cupping_heap::{FullCollection, Heap, Layout, Report};
 
+pub use archive::Sharing;
 pub use interpreter::call_c_function;
 pub use known::{KnownClass, KnownField, KnownMethod};
 pub use loading::boot_path::BootPath;
@@ -125,6 +127,8 @@ pub struct Vm {
     compile_queue: compiler::queue::Queue,
     hierarchy: compiler::hierarchy::Hierarchy,
     hooks: Box<dyn Hooks>,
+    archive: Option<&'static archive::Archive>,
+    is_dumping: bool,
     low_memory: LowMemory,
     holders: Holders,
     handlers: interpreter::Handlers,
@@ -167,11 +171,18 @@ impl Vm {
         heap: Heap,
         boot_path: BootPath,
         settings: Settings,
+        sharing: Sharing,
         hooks: Box<dyn Hooks>,
     ) -> std::io::Result<&'static Thread> {
         let low_memory = LowMemory::reserve(heap.base())?;
+        let handlers = interpreter::Handlers::new(&low_memory, heap.card_table_base())?;
+        let archive =
+            if let Sharing::Map(file) = &sharing { archive::Archive::map(file, &low_memory).ok() } else { None };
+        archive.inspect(|archive| handlers.restore(&archive.handlers));
         let vm = Vm {
-            handlers: interpreter::Handlers::new(&low_memory, heap.card_table_base())?,
+            handlers,
+            archive,
+            is_dumping: matches!(sharing, Sharing::Dump),
             code_cache: compiler::CodeCache::new(&low_memory, settings.compilation.as_ref())?,
             compile_queue: Default::default(),
             hierarchy: Default::default(),
@@ -204,10 +215,12 @@ impl Vm {
         };
         let vm = VM.get_or_init(|| vm);
         let loader = Loader::create(vm.holders.add(true), LoaderKind::Boot);
-        let empty_selector_table = metadata::selector::Table::new(&loader.holder.arena, 1).address();
         let (java_base, shared) = (loader.add_module(JAVA_BASE), vm.holders.add_shared());
+        archive.inspect(|archive| archive.adopt(loader, shared, java_base));
+        let new_table = || metadata::selector::Table::new(&shared.arena, 1).address();
+        let empty_selector_table = archive.map_or_else(new_table, |archive| archive.empty_selector_table);
         vm.boot.get_or_init(|| Boot { loader, java_base, empty_selector_table, shared });
-        vm.primitives.get_or_init(loading::primitive_classes);
+        vm.primitives.get_or_init(|| archive.map_or_else(loading::primitive_classes, |archive| archive.primitives));
         let t = Thread::attach(false)?;
         if t.scope(|| loading::create_first_mirrors(t)).is_err() {
             fatal("the JDK's first classes cannot be loaded");

@@ -66,7 +66,7 @@ impl Builder<'_> {
             }
             Intrinsic::GetClass => {
                 let class = self.class_of(arguments[0]);
-                match self.graph.as_class(class) {
+                match self.graph.as_class(class).filter(|class| !class.is_archived()) {
                     Some(class) => self.object(Some(class.mirror())),
                     None => self.pure(Kind::Mirror, Type::Reference, &[class]),
                 }

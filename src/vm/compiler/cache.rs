@@ -87,10 +87,10 @@ impl CodeCache {
     pub(crate) fn new(low_memory: &LowMemory, compilation: Option<&Compilation>) -> std::io::Result<CodeCache> {
         let size =
             compilation.map_or(0, |compilation| compilation.cache_size.clamp(1 << 16, 1 << 28) / ALIGNMENT * ALIGNMENT);
-        let start = if size == 0 { 0 } else { low_memory.take_executable(size)? };
+        let start = low_memory.take_last(size);
+        low_memory.make_executable(start..start + size)?;
         let contents = RwLock::new(Contents { free: [(start, size)].into(), ..Contents::default() });
-        let table =
-            low_memory.take((size / ALIGNMENT * size_of::<usize>()).next_power_of_two().max(size_of::<usize>()));
+        let table = low_memory.take_last(size / ALIGNMENT * size_of::<usize>());
         // SAFETY: the block is zeroed, large enough, and never given back.
         let owners = unsafe { std::slice::from_raw_parts(table as *const AtomicUsize, size / ALIGNMENT) };
         Ok(CodeCache {
@@ -177,7 +177,7 @@ impl CodeCache {
         contents.in_use.remove(&code.key);
         if !code.is_loop_entry() {
             // Preparing again picks the right entry, and under `-Xcomp` compiles anew.
-            code.method.entry.store(vm().handlers.prepare, Ordering::Release);
+            code.method.prepare_again();
             code.method.compiled_entry.store(vm().handlers.find_adapter, Ordering::Release);
         }
         queue::print(code.number, code.method, code.key.1.map(|entry| entry.0), "   made not entrant");

@@ -5,10 +5,10 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::op::Form;
 use super::x64::{Adapter, Emitter, Stub, Stubs};
-use crate::metadata::low::LowMemory;
+use crate::metadata::arena::Arena;
+use crate::metadata::low::{HANDLERS, LowMemory};
 use crate::{Method, Thread, vm};
 
-const CAPACITY: usize = 64 << 20;
 /// Fusing is optional, so it stops here and leaves the rest for handlers that are needed.
 const FUSING_LIMIT: usize = 48 << 20;
 const ALIGNMENT: usize = 16;
@@ -32,18 +32,23 @@ pub(crate) struct Table {
     forms: HashMap<u32, Form>,
 }
 
+/// The handlers that an archive's code uses. Stubs hold addresses that vary, so they are emitted on each run.
+pub(crate) struct SavedHandlers {
+    code: &'static [u8],
+    forms: &'static [(Form, u32)],
+}
+
 struct Executable {
-    start: usize,
     used: usize,
 }
 
 impl Executable {
     fn next_address(&self) -> u32 {
-        (self.start + self.used) as u32
+        (HANDLERS.start + self.used) as u32
     }
 
     fn install(&mut self, code: &[u8]) -> u32 {
-        if self.used + code.len() > CAPACITY {
+        if self.used + code.len() > HANDLERS.len() {
             crate::fatal("the interpreter's handlers have filled their memory");
         }
         let address = self.next_address();
@@ -56,8 +61,8 @@ impl Executable {
 
 impl Handlers {
     pub(crate) fn new(low_memory: &LowMemory, card_table: usize) -> std::io::Result<Handlers> {
-        let start = low_memory.take_executable(CAPACITY)?;
-        let mut memory = Executable { start, used: 0 };
+        low_memory.make_executable(HANDLERS)?;
+        let mut memory = Executable { used: 0 };
         let stubs = Stubs::generate(card_table, |code| memory.install(code));
         let prepare = memory.install(&stubs.entry(&Stub::Prepare));
         let find_adapter = memory.install(&stubs.entry(&Stub::Adapter(Adapter::Find)));
@@ -68,6 +73,24 @@ impl Handlers {
             find_adapter,
             table: Mutex::new(Table { stubs, memory, single, fused, entries, forms }),
         })
+    }
+
+    pub(crate) fn save(&self, arena: &Arena) -> SavedHandlers {
+        let table = self.lock();
+        assert!(table.entries.is_empty() && table.fused.is_empty(), "no code has run");
+        let (start, end) = (table.single.values().copied().min(), table.memory.next_address());
+        let start = start.unwrap_or(end) as usize;
+        // SAFETY: `install` has filled the range, and the lock keeps it still.
+        let code = arena.copy(unsafe { std::slice::from_raw_parts(start as *const u8, end as usize - start) });
+        SavedHandlers { code, forms: arena.collect(table.single.iter().map(|(&form, &address)| (form, address))) }
+    }
+
+    /// The same stubs come before them, so the handlers get their old addresses.
+    pub(crate) fn restore(&self, saved: &SavedHandlers) {
+        let mut table = self.lock();
+        table.memory.install(saved.code);
+        table.single.extend(saved.forms.iter().copied());
+        table.forms.extend(saved.forms.iter().map(|&(form, address)| (address, form)));
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Table> {

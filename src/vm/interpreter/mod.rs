@@ -13,7 +13,7 @@ pub(crate) mod intrinsics;
 pub(crate) mod op;
 pub(crate) mod quicken;
 pub(crate) mod slow_paths;
-mod translate;
+pub(crate) mod translate;
 mod writer;
 pub(crate) mod x64;
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use cupping_classfile::descriptor::FieldType;
-use cupping_classfile::{Instruction, InvokeKind, decode, flags, mutf8};
+use cupping_classfile::{Constant, Instruction, InvokeKind, MemberRef, decode, flags, mutf8};
 
 use super::code::{Site, Translation};
 use super::intrinsics;
@@ -46,23 +46,48 @@ pub(super) fn quicken(t: &Thread, unresolved_handler: u32) -> JResult<u32> {
 /// Resolves the instructions that need no class of the program to be loaded, and none to be initialized.
 /// A method that is compiled before it has run would otherwise leave compiled code at the first of them.
 pub(crate) fn quicken_ahead(t: &Thread, method: &'static Method, translation: &'static Translation) {
-    let (class, pool) = (method.class(), method.class().pool());
+    let is_at_hand = |name: &[u8]| name.starts_with(b"java/") || method.class().loader.find_loaded(name).is_some();
+    quicken_quietly(t, method, translation, |_| true, is_at_hand);
+}
+
+/// Resolves the instructions that name loaded classes and need no object.
+pub(crate) fn quicken_for_archive(t: &Thread, method: &'static Method, translation: &'static Translation) {
+    let is_at_hand = |name: &[u8]| method.class().loader.find_loaded(name).is_some();
+    let is_wanted = |op| !matches!(op, Op::LoadRoot | Op::NewArray { .. } | Op::NewMultiArray { .. });
+    quicken_quietly(t, method, translation, is_wanted, is_at_hand);
+}
+
+fn quicken_quietly(
+    t: &Thread,
+    method: &'static Method,
+    translation: &'static Translation,
+    is_wanted: impl Fn(Op) -> bool,
+    is_at_hand: impl Fn(&[u8]) -> bool,
+) {
+    let pool = method.class().pool();
     let is_at_hand = |name: &[u8]| {
-        let base = FieldType::parse(name)
-            .ok()
-            .filter(|_| name.starts_with(b"["))
-            .map_or(Some(name), |it| it.base().class_name());
-        base.is_none_or(|name| name.starts_with(b"java/") || class.loader.find_loaded(name).is_some())
+        let array = name.starts_with(b"[").then(|| FieldType::parse(name).ok()).flatten();
+        array.map_or(Some(name), |it| it.base().class_name()).is_none_or(&is_at_hand)
+    };
+    // Linking these runs Java code.
+    let is_polymorphic = |member: &MemberRef| {
+        let class = vm().boot_loader().find_loaded(member.class);
+        class.map_or(member.class.starts_with(b"java/lang/invoke/"), |it| {
+            polymorphic_declaration(it, member.name).is_some()
+        })
     };
     let instructions = translation.instructions(&vm().handlers.lock());
-    for (position, form) in instructions.into_iter().filter(|(_, form)| form.unresolved) {
+    for (position, form) in instructions.into_iter().filter(|(_, form)| form.unresolved && is_wanted(form.op)) {
         let site = translation.site_at(translation.address_of(position) as usize);
         let index =
             decode(translation.bytecode, site.bci.into()).ok().and_then(|(instruction, _)| pool_index(&instruction));
-        let is_quiet = index.is_some_and(|index| match (pool.member_ref(index), pool.class_name(index)) {
-            (Ok(member), _) => is_at_hand(member.class) && !member.class.starts_with(b"java/lang/invoke/"),
-            (_, Ok(name)) => is_at_hand(name),
-            _ => pool.string(index).is_ok(),
+        let is_quiet = index.is_some_and(|index| match pool.get(index) {
+            Ok(Constant::Class(_)) => pool.class_name(index).is_ok_and(is_at_hand),
+            Ok(Constant::String(_)) => true,
+            Ok(Constant::FieldRef { .. } | Constant::MethodRef { .. } | Constant::InterfaceMethodRef { .. }) => {
+                pool.member_ref(index).is_ok_and(|member| is_at_hand(member.class) && !is_polymorphic(&member))
+            }
+            _ => false,
         });
         let resolver = Resolver { t, method, translation, op: form.op, may_initialize: false };
         // An error is thrown again when the instruction runs.
@@ -125,7 +150,8 @@ impl Resolver<'_> {
         if self.may_initialize {
             class.initialize(self.t)?;
         }
-        Ok(Quick { is_final: class.is_initialized(), ..quick })
+        // Whoever is in a static method has waited for its class already.
+        Ok(Quick { is_final: class.is_initialized() || (self.method.is_static() && class == self.class()), ..quick })
     }
 
     fn resolve(&self, bci: u16) -> JResult<Quick> {

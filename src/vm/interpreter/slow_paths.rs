@@ -217,9 +217,7 @@ pub(crate) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, metho
         if let Some(leaf) = method.class().loader.is_boot().then(|| vm.hooks.leaf(method)).flatten() {
             method.leaf.store(leaf as usize, Ordering::Release);
         }
-        let has_leaf = method.leaf.load(Ordering::Relaxed) != 0;
-        method.full_entry.store(entry, Ordering::Release);
-        method.entry.store(if has_leaf { vm.handlers.stub(Stub::Leaf) } else { entry }, Ordering::Release);
+        method.enter_at(entry);
         policy::prepared(t, method);
         Ok(address(method))
     })

@@ -16,7 +16,7 @@ impl Class {
     pub fn array_class(&'static self, t: &Thread) -> JResult<&'static Class> {
         static PUBLISHING: Mutex<()> = Mutex::new(());
         if let Some(array) = self.array_class.get() {
-            return Ok(array);
+            return array.loaded(t);
         }
         if self.name.iter().take_while(|&&byte| byte == b'[').count() >= MAX_DIMENSIONS {
             return Err(t.throw_bare(&known::ILLEGAL_ARGUMENT_EXCEPTION));
@@ -42,8 +42,7 @@ impl Class {
 
         let _publishing = PUBLISHING.lock();
         Ok(self.array_class.get().unwrap_or_else(|| {
-            self.holder.contents.lock().classes.push(array);
-            crate::vm().hierarchy.add(array);
+            array.announce("");
             self.array_class.set(array);
             array
         }))
@@ -51,6 +50,6 @@ impl Class {
 
     /// The array class, if it has been needed yet.
     pub fn existing_array_class(&self) -> Option<&'static Class> {
-        self.array_class.get()
+        self.array_class.get().filter(|array| !array.is_archived())
     }
 }

@@ -217,19 +217,19 @@ impl Outline<'_> {
 
 /// The eight primitive types and `void`, without mirrors yet.
 pub(crate) fn primitive_classes() -> [&'static Class; 9] {
-    let loader = vm().boot_loader();
+    let (loader, holder) = (vm().boot_loader(), vm().boot().shared);
     let package = loader.package(b"java/lang", vm().java_base());
     (*b"ZBCSIJFDV").map(|character| {
         let outline = Outline {
             kind: ClassKind::Primitive(character),
-            name: primitive_name(character).as_bytes(),
+            name: holder.arena.copy(primitive_name(character).as_bytes()),
             access_flags: flags::PUBLIC | flags::FINAL | flags::ABSTRACT,
             loader,
-            holder: loader.holder,
+            holder,
             package,
             supertypes: &Supertypes { superclass: None, interfaces: Vec::new() },
         };
-        let place = loader.holder.class_space.reserve(0);
+        let place = holder.class_space.reserve(0);
         let class = outline.class(place.link());
         finish(place, class, &[])
     })

@@ -57,7 +57,11 @@ impl<'a> Definition<'a> {
     /// Threads may race to do this; all get the winner's class.
     pub(super) fn define_from_boot_path(&self, t: &Thread, found: &Found) -> JResult<&'static Class> {
         let module = if found.in_module { vm().java_base() } else { self.loader.unnamed_module() };
-        let Cow::Borrowed(bytes) = found.bytes else { return self.define_checked(t, &found.bytes, module, true) };
+        let bytes = match found.bytes {
+            _ if vm().is_dumping => vm().boot().shared.arena.copy(&found.bytes),
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(_) => return self.define_checked(t, &found.bytes, module, true),
+        };
         let file = ClassFile::parse(bytes).map_err(|error| throw_format_error(t, &error))?;
         let name = file.name().map_err(|error| throw_format_error(t, &error))?;
         let supertypes = self.load_supertypes(t, &file, name)?;
@@ -168,11 +172,7 @@ impl<'a> Definition<'a> {
                 return if may_race { Ok(recorded) } else { Err(self.duplicate(t, class.name)) };
             }
         }
-        class.package.has_classes.store(true, Relaxed);
-        class.holder.contents.lock().classes.push(class);
-        vm().hierarchy.add(class);
-        vm().classes_loaded.fetch_add(1, Relaxed);
-        vm().hooks.class_loaded(class, self.source);
+        class.announce(self.source);
         Ok(class)
     }
 
@@ -181,6 +181,19 @@ impl<'a> Definition<'a> {
         let (loader, noun, place) = (self.loader.describe(), existing.noun(), existing.whereabouts(true));
         let message = format!("loader {loader} attempted duplicate {noun} definition for {existing}. ({place})");
         t.throw(&known::LINKAGE_ERROR, message)
+    }
+}
+
+impl Class {
+    /// Lists and counts a class that has just been loaded.
+    pub(crate) fn announce(&'static self, source: &str) {
+        self.holder.contents.lock().classes.push(self);
+        vm().hierarchy.add(self);
+        if !self.is_array() {
+            self.package.has_classes.store(true, Relaxed);
+            vm().classes_loaded.fetch_add(1, Relaxed);
+            vm().hooks.class_loaded(self, source);
+        }
     }
 }
 

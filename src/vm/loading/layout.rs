@@ -27,7 +27,8 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
         field(text(it.name_index), text(it.descriptor_index), it.access_flags & FIELD_FLAGS, it.attributes, false)
     });
     let injected = if class.loader.is_boot() { known::injected_fields(class.name) } else { &[] };
-    let injected = injected.iter().map(|it| field(it.0.as_bytes(), it.1.as_bytes(), 0, Attributes::default(), true));
+    let copy = |text: &str| class.holder.arena.copy(text.as_bytes());
+    let injected = injected.iter().map(|it| field(copy(it.0), copy(it.1), 0, Attributes::default(), true));
     let fields = class.holder.arena.collect(Vec::from_iter(declared.chain(injected)).into_iter());
     fields.iter_mut().enumerate().for_each(|(index, field)| field.index = index as u16);
 

@@ -1,7 +1,5 @@
 //! Linking (JVMS 5.4): verification, and the loading constraints that overriding imposes.
 
-use std::sync::atomic::Ordering;
-
 use cupping_classfile::{ClassFile, MemberRef, Tag, flags};
 use cupping_verifier::{Hierarchy, Unloadable, VerifyErrorKind, verify_class};
 
@@ -17,6 +15,7 @@ impl Class {
             return Ok(());
         }
         t.check_native_stack()?;
+        self.loaded(t)?;
         self.superclass().into_iter().chain(self.interfaces()).try_for_each(|parent| parent.link(t))?;
         if !self.loader.is_boot() {
             // Reflection's generated accessors break the rules on purpose.
@@ -25,8 +24,7 @@ impl Class {
             }
             self.constrain_overrides(t)?;
         }
-        let _ =
-            self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Ordering::AcqRel, Ordering::Acquire);
+        self.advance(State::Loaded, State::Linked);
         Ok(())
     }
 

@@ -62,6 +62,10 @@ impl Loader {
     }
 
     fn load_from_boot_path(&'static self, t: &Thread, name: &[u8]) -> JResult<Option<&'static Class>> {
+        if let Some(class) = vm().archive.and_then(|archive| archive.find(name)) {
+            // Another thread may have loaded it, and not yet recorded it.
+            return self.record(t, class.loaded(t)?).map(Some);
+        }
         let Some(found) = vm().boot_path.find(name) else { return Ok(None) };
         let definition = Definition { name: Some(name), source: &found.source, ..Definition::new(self) };
         let class = definition.define_from_boot_path(t, &found)?;
@@ -91,7 +95,7 @@ impl Loader {
     }
 
     /// Notes this loader as an initiating loader of `class`, and returns the class that it has under that name.
-    pub(super) fn record(&'static self, t: &Thread, class: &'static Class) -> JResult<&'static Class> {
+    pub(crate) fn record(&'static self, t: &Thread, class: &'static Class) -> JResult<&'static Class> {
         let recorded = vm().constraints.record(t, self, class)?;
         self.holder.depend_on(recorded);
         Ok(recorded)

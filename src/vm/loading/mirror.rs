@@ -7,7 +7,7 @@ use crate::{Class, Handle, JResult, Low, Thread, known, vm};
 
 impl Class {
     /// Makes the mirror and prepares the static fields (JVMS 5.4.2). `None` until `Class` itself has been loaded.
-    pub(super) fn create_mirror(
+    pub(crate) fn create_mirror(
         &'static self,
         t: &Thread,
         protection_domain: Option<Handle>,
@@ -21,8 +21,6 @@ impl Class {
         mirror.set(&known::CLASS_SIZE, size / 8);
         mirror.set(&known::CLASS_STATIC_REFERENCES, statics().filter(|field| field.is_reference()).count() as u32);
         mirror.set(&known::CLASS_METADATA, u64::from(self.holder.group()) << 32 | u64::from(Low::new(self).address()));
-        self.mirror.set(Some(mirror));
-        self.holder.add_root(&self.mirror);
 
         let mirror = t.local(mirror);
         mirror.set_ref(&known::CLASS_CLASS_LOADER, self.loader.object());
@@ -45,6 +43,9 @@ impl Class {
                 }
                 _ => {}
             }
+        }
+        if self.mirror.set_if_empty(mirror.object()) {
+            self.holder.add_root(&self.mirror);
         }
         Ok(Some(mirror))
     }

@@ -36,7 +36,8 @@ impl Class {
         self.resolve_entry(t, index, Failure::Remembered, || {
             let class = self.loader.load(t, name)?;
             self.check_class_access(t, class).map(|()| class)
-        })
+        })?
+        .loaded(t)
     }
 
     pub(crate) fn resolve_field(&'static self, t: &Thread, index: u16) -> JResult<&'static Field> {

@@ -27,6 +27,8 @@ pub enum ClassKind {
 #[repr(u8)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum State {
+    /// In the archive, and not yet asked for.
+    Archived,
     Loaded,
     Linked,
     Initializing,
@@ -272,13 +274,18 @@ impl Class {
     }
 
     pub(crate) fn state(&self) -> State {
-        const STATES: [State; 5] =
-            [State::Loaded, State::Linked, State::Initializing, State::Failed, State::Initialized];
+        const STATES: [State; 6] =
+            [State::Archived, State::Loaded, State::Linked, State::Initializing, State::Failed, State::Initialized];
         STATES[usize::from(self.state.load(Ordering::Acquire))]
     }
 
     pub(crate) fn set_state(&self, state: State) {
         self.state.store(state as u8, Ordering::Release);
+    }
+
+    /// `false` if another thread has moved the class on.
+    pub(crate) fn advance(&self, from: State, to: State) -> bool {
+        self.state.compare_exchange(from as u8, to as u8, Ordering::AcqRel, Ordering::Acquire).is_ok()
     }
 
     pub fn is_initialized(&self) -> bool {

@@ -3,15 +3,19 @@
 //! An address there fits 32 bits, so an object header names its class and a translated instruction names its
 //! handler without any decoding.
 
+use std::fs::File;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
 const START: usize = 0x1000_0000;
 const END: usize = 1 << 32;
-const PAGE: usize = 4096;
+pub(crate) const PAGE: usize = 4096;
+/// The interpreter's handlers come first, and then the blocks, so an archive finds both where it left them.
+pub(crate) const HANDLERS: std::ops::Range<usize> = START..START + (64 << 20);
 /// Blocks up to this size are aligned to their size.
 const MAX_ALIGNMENT: usize = 64 * 1024;
 
@@ -35,7 +39,7 @@ impl LowMemory {
         if mapped as usize != START {
             return Err(std::io::Error::last_os_error());
         }
-        Ok(LowMemory(Mutex::new(Blocks { next: START, end, free: Default::default() })))
+        Ok(LowMemory(Mutex::new(Blocks { next: HANDLERS.end, end, free: Default::default() })))
     }
 
     pub(crate) fn range(&self) -> std::ops::Range<usize> {
@@ -62,12 +66,40 @@ impl LowMemory {
         block
     }
 
-    /// A block for machine code, which is written while other code in it runs.
-    pub(crate) fn take_executable(&self, size: usize) -> std::io::Result<usize> {
-        let start = self.take(size.next_power_of_two());
-        // SAFETY: the block is ours, and one this large is aligned to pages.
-        let status = unsafe { libc::mprotect(start as _, size, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) };
-        if status == 0 { Ok(start) } else { Err(std::io::Error::last_os_error()) }
+    /// Zeroed pages from the far end, for good. Their size depends on flags, so they must not displace any block.
+    pub(crate) fn take_last(&self, size: usize) -> usize {
+        let mut blocks = self.0.lock();
+        blocks.end -= size.next_multiple_of(PAGE);
+        blocks.end
+    }
+
+    /// For machine code, which is written while other code beside it runs.
+    pub(crate) fn make_executable(&self, pages: std::ops::Range<usize>) -> std::io::Result<()> {
+        let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+        // SAFETY: the pages are ours, and lose no permission.
+        let status = unsafe { libc::mprotect(pages.start as _, pages.len(), protection) };
+        if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+    }
+
+    /// Every block that has been handed out.
+    ///
+    /// # Safety
+    /// Nothing writes to them while the result is in use.
+    pub(crate) unsafe fn image(&self) -> &[u8] {
+        let length = (self.0.lock().next - HANDLERS.end).next_multiple_of(PAGE);
+        // SAFETY: the range is mapped, and the caller keeps it still.
+        unsafe { std::slice::from_raw_parts(HANDLERS.end as *const u8, length) }
+    }
+
+    /// Puts a private copy of an `image` back, before any block is taken.
+    pub(crate) fn map_image(&self, file: &File, offset: usize, length: usize) -> std::io::Result<()> {
+        let mut blocks = self.0.lock();
+        assert!(blocks.next == HANDLERS.end && length < blocks.end - blocks.next);
+        blocks.next += length;
+        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+        // SAFETY: this replaces a part of our own reservation that nothing has been given.
+        let mapped = unsafe { libc::mmap(HANDLERS.end as _, length, protection, flags, file.as_raw_fd(), offset as _) };
+        if mapped == libc::MAP_FAILED { Err(std::io::Error::last_os_error()) } else { Ok(()) }
     }
 
     /// # Safety
@@ -155,5 +187,9 @@ impl<T> AtomicLow<T> {
 
     pub fn set(&self, value: &'static T) {
         self.0.store(Low::new(value).address(), Ordering::Release);
+    }
+
+    pub(crate) fn clear(&self) {
+        self.0.store(0, Ordering::Release);
     }
 }

@@ -9,6 +9,7 @@ use cupping_classfile::attribute::LineNumberTable;
 use cupping_classfile::descriptor::MethodDescriptor;
 use cupping_classfile::{Attributes, Code, ConstantPool, Wire, flags, mutf8};
 
+use crate::interpreter::Stub;
 use crate::interpreter::code::Translation;
 use crate::{AtomicLow, Class, Low, Offset, Thread};
 
@@ -186,6 +187,23 @@ impl Method {
             descriptor,
             attributes: Attributes::default(),
         }
+    }
+
+    /// Makes calls go to this translated code or stub.
+    pub(crate) fn enter_at(&self, entry: u32) {
+        self.full_entry.store(entry, Ordering::Release);
+        let has_leaf = self.leaf.load(Ordering::Relaxed) != 0;
+        self.entry.store(if has_leaf { crate::vm().handlers.stub(Stub::Leaf) } else { entry }, Ordering::Release);
+    }
+
+    /// Makes the next call choose the method's entry.
+    pub(crate) fn prepare_again(&self) {
+        self.entry.store(crate::vm().handlers.prepare, Ordering::Release);
+    }
+
+    /// Whether its bytecode has been needed. In an archive it always has.
+    pub fn has_run(&self) -> bool {
+        self.translation.get().is_some()
     }
 
     pub fn is_native(&self) -> bool {

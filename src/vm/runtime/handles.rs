@@ -35,6 +35,10 @@ impl Slot {
         self.0.store(Object::to_bits(object), Ordering::Release);
     }
 
+    pub(crate) fn set_if_empty(&self, object: Object) -> bool {
+        self.0.compare_exchange(0, object.0.bits(), Ordering::AcqRel, Ordering::Acquire).is_ok()
+    }
+
     /// A handle that reads this slot, for slots that outlive its use.
     pub fn handle(&self) -> Option<Handle> {
         self.get().map(|_| Handle(NonNull::from(self)))

@@ -37,6 +37,8 @@ pub struct Thread {
     pub(crate) lock_id: u32,
     /// Calls and loop iterations left until the next poll.
     pub(crate) ticks: Cell<u32>,
+    pub(crate) ticks_per_poll: u32,
+    pub(crate) text_anchor: usize,
     pub(crate) locks: LockStack,
     pub(crate) tlab: UnsafeCell<Tlab>,
     pub handles: HandleStack,
@@ -85,6 +87,8 @@ impl Thread {
             object: Slot::empty(),
             lock_id: super::locks::owner_bits(number),
             ticks: Cell::new(0),
+            ticks_per_poll: crate::compiler::policy::ticks_per_poll(),
+            text_anchor: crate::interpreter::x64::text_anchor(),
             locks: LockStack::default(),
             tlab: UnsafeCell::default(),
             handles: HandleStack::new()?,

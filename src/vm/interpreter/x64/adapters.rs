@@ -9,7 +9,7 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::calls::ENTRY;
 use super::{Emitter, LAST_FRAME, PENDING};
-use crate::compiler::{entries, policy};
+use crate::compiler::entries;
 use crate::interpreter::op::{Bank, Storage};
 use crate::runtime::frames::{ADAPTER_MARK, ARGUMENTS, ENTRY_MARK, METHOD_SLOT};
 use crate::{Method, Thread, vm};
@@ -171,7 +171,7 @@ impl Emitter {
     /// Takes the saved values in `rsi` and the exit's number in `rdx`.
     fn deoptimize(&mut self) {
         self.entry_frame(15, vm().heap.card_table_base());
-        asm!(self; mov r12d, policy::ticks_per_poll() as i32; mov rcx, rsp; lea r8, [>returned]);
+        asm!(self; mov r12d, [r15 + super::TICKS_PER_POLL]; mov rcx, rsp; lea r8, [>returned]);
         self.call_with_thread(crate::compiler::deoptimize::deoptimize as *const ());
         asm!(self
             ; mov rcx, [rax + offset_of!(Resumption, count) as i32]

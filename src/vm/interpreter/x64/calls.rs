@@ -31,7 +31,7 @@ impl Emitter {
             emitter.dispatch();
         });
         let (expired, done) = self.detour(|emitter| {
-            asm!(emitter; mov r12d, crate::compiler::policy::ticks_per_poll() as i32);
+            asm!(emitter; mov r12d, [r15 + super::TICKS_PER_POLL]);
             emitter.call_runtime(slow_paths::poll as *const ());
         });
         asm!(self

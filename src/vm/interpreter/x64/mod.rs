@@ -47,6 +47,14 @@ const PENDING: i32 = offset_of!(Thread, pending_exception) as i32;
 const CLASS_WORD: i32 = crate::runtime::object::CLASS_OFFSET as i32;
 const VTABLE: i32 = size_of::<Class>() as i32;
 
+const TICKS_PER_POLL: i32 = offset_of!(Thread, ticks_per_poll) as i32;
+
+/// An address in the executable, from which handlers find its functions.
+pub(crate) fn text_anchor() -> usize {
+    static ANCHOR: u8 = 0;
+    &raw const ANCHOR as usize
+}
+
 type ColdPath = Box<dyn FnOnce(&mut Emitter)>;
 
 /// Where the instruction being emitted lies.
@@ -221,7 +229,9 @@ impl Emitter {
 
     /// Calls a function that neither throws nor collects.
     fn call_leaf(&mut self, function: *const ()) {
-        asm!(self; mov rax, QWORD function as i64; call rax);
+        // The executable lies elsewhere on each run, and handlers may come from an archive.
+        let distance = i32::try_from(function as isize - text_anchor() as isize).expect("the function is our own");
+        asm!(self; mov rax, [r15 + offset_of!(Thread, text_anchor) as i32]; add rax, distance; call rax);
     }
 
     fn call_with_thread(&mut self, function: *const ()) {
@@ -270,7 +280,7 @@ impl Emitter {
 
     fn tick(&mut self) {
         let expired = self.cold(|emitter| {
-            asm!(emitter; mov r12d, policy::ticks_per_poll() as i32);
+            asm!(emitter; mov r12d, [r15 + TICKS_PER_POLL]);
             emitter.call_and_restart(slow_paths::poll as *const (), 0);
         });
         asm!(self; sub r12d, 1; js =>expired);

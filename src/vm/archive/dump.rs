@@ -1,0 +1,47 @@
+//! Writing the archive.
+
+use std::io::{self, Write};
+
+use super::{Archive, name_hash};
+use crate::interpreter::quicken::quicken_for_archive;
+use crate::interpreter::translate::translation_of;
+use crate::metadata::class::State;
+use crate::metadata::low::PAGE;
+use crate::{Low, Method, Thread, Vm};
+
+impl Vm {
+    /// Writes every class that has been loaded. The code of the methods in `first` is kept together, so that a run which
+    /// needs no others touches few pages. The VM is of no use afterwards.
+    pub fn dump_archive(&self, t: &Thread, first: &[&'static Method], out: &mut impl Write) -> io::Result<()> {
+        let methods = first.iter().copied().chain(self.classes().into_iter().flat_map(|class| class.methods));
+        for method in methods.filter(|it| !it.is_native() && !it.is_abstract() && it.translation.get().is_none()) {
+            let translation =
+                translation_of(t, method).map_err(|_| io::Error::other(format!("{method} is invalid")))?;
+            quicken_for_archive(t, method, translation);
+            if self.hooks.leaf(method).is_none() {
+                method.enter_at(translation.word(0));
+            }
+        }
+        let classes = self.classes();
+        for class in classes.iter().copied().chain(self.primitives()) {
+            class.mirror.set(None);
+            class.nest_host.clear();
+        }
+        classes.iter().for_each(|class| class.set_state(State::Archived));
+
+        let arena = &self.boot().shared.arena;
+        let index = arena.collect(classes.iter().map(|&class| (name_hash(class.name), Low::new(class))));
+        index.sort_unstable_by_key(|entry| entry.0);
+        let archive = arena.place(Archive {
+            classes: index,
+            primitives: *self.primitives.get().expect("the primitive types are made with the VM"),
+            empty_selector_table: self.empty_selector_table(),
+            handlers: self.handlers.save(arena),
+        });
+        let mut header = [0; PAGE];
+        header[..4].copy_from_slice(&Low::new(archive).address().to_ne_bytes());
+        out.write_all(&header)?;
+        // SAFETY: this VM has one thread.
+        out.write_all(unsafe { self.low_memory.image() })
+    }
+}
