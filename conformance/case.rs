@@ -83,7 +83,7 @@ impl Class {
             if path.extension().is_some_and(|extension| extension == "class") {
                 let relative = path.strip_prefix(root).unwrap_or(&path).with_extension("");
                 let name = relative.to_string_lossy().replace(std::path::is_separator, ".");
-                classes.push(Class { name, bytes: fs::read(&path).at(&path)? });
+                classes.push(Class { name, bytes: cupping_classpath::read_file(&path)? });
             }
         }
         Ok(classes)

@@ -4,23 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cupping_classfile::{ClassFile, mutf8};
-use cupping_classpath::{Image, Jdk, classes_in};
+use cupping_classpath::{Image, Jdk};
 use cupping_verifier::{ClassFileHierarchy, verify_class};
 
 use crate::{Class, Error, Result};
 
 /// The classes in some class files, folders and jars. Of two with one name, the first is taken.
 pub(crate) fn read_classes(paths: &[PathBuf]) -> Result<Vec<Class>> {
-    let mut classes = BTreeMap::new();
-    for path in paths {
-        let bad = |reason: String| Error::BadFile { path: path.clone(), reason };
-        let files = classes_in(path).collect::<Result<Vec<_>, _>>().map_err(|error| bad(error.to_string()))?;
-        if files.is_empty() {
-            return Err(bad("it holds no class files".to_owned()));
-        }
-        for file in files {
-            classes.entry(name_of(&file.bytes, file.origin.container())).or_insert(file.bytes);
-        }
+    let (mut files, mut classes) = (cupping_classpath::read_classes(paths)?, BTreeMap::new());
+    if let Some(path) = paths.iter().find(|path| !files.iter().any(|file| file.origin.container() == *path)) {
+        return Err(Error::BadFile { path: path.clone(), reason: "it holds no class files".to_owned() });
+    }
+    // Of a multi-release jar, the classes for the oldest release run on the most JVMs.
+    files.sort_by_key(cupping_classpath::ClassFile::release);
+    for file in files {
+        classes.entry(name_of(&file.bytes, file.origin.container())).or_insert(file.bytes);
     }
     classes.remove("module-info");
     Ok(classes.into_iter().map(|(name, bytes)| Class { name, bytes }).collect())

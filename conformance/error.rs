@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Jdk(#[from] cupping_classpath::JdkError),
+    #[error(transparent)]
+    Read(#[from] cupping_classpath::ReadError),
     #[error("`{0}` is not a command: it is empty, or a quote is left open")]
     BadCommand(String),
     #[error("cannot start `{command}`")]

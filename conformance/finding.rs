@@ -111,7 +111,7 @@ impl Finding {
     pub fn load(folder: &Path) -> Result<Finding> {
         let path = folder.join(MANIFEST);
         let bad = |reason: String| Error::BadFinding { path: folder.to_owned(), reason };
-        let text = fs::read_to_string(&path).at(&path)?;
+        let text = cupping_classpath::read_file(&path)?;
         let parsed = crate::stored::parse(&text, FORMAT);
         let mut finding: Finding = parsed.map_err(|reason| bad(format!("{MANIFEST}: {reason}")))?;
         finding.case.classes = Class::read_under(&folder.join(CLASSES))?;

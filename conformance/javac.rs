@@ -39,7 +39,7 @@ pub fn compile(sources: &[Source<'_>], options: &[&str]) -> Result<Vec<Class>> {
     if let Some(classes) = cached.filter(|classes| classes.len() >= sources.len()) {
         return Ok(classes);
     }
-    let work = tempfile::tempdir().at(&std::env::temp_dir())?;
+    let work = crate::scratch::folder()?;
     for (name, text) in sources {
         let path = work.path().join(name);
         fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).at(&path)?;

@@ -22,6 +22,7 @@ mod outcome;
 mod pages;
 mod process;
 pub mod reduction;
+mod scratch;
 mod stored;
 mod support;
 mod symptom;

@@ -1,6 +1,6 @@
 //! Shrinks any program on which two JVMs differ, by deleting classes and parts of their assembly text.
 //!
-//! Generated cases shrink through their generators. This needs to know nothing of where a class came from.
+//! Generated cases shrink through their generators first. This needs to know nothing of where a class came from.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use cupping_javap::{disassemble, disassemble_minimal};
 
 use crate::editing::{Workbench, lines, read_classes};
-use crate::engines::{Engine, FreshEngine};
+use crate::engines::Engine;
 use crate::oracle::{Comparison, Difference, Verdict, judge};
 use crate::symptom::symptom;
 use crate::{Case, Class, Error, Outcome, Pair, Result};
@@ -47,26 +47,26 @@ pub fn program(path: &Path, main: Option<String>, arguments: Vec<String>) -> Res
     }
 }
 
-pub struct Reduction<'a> {
+pub struct Reduction<'a, E> {
     /// The smallest case so far.
     pub case: Case,
     pub outcomes: Pair<Outcome>,
     pub difference: Difference,
-    engines: Pair<FreshEngine<'a>>,
+    engines: &'a mut Pair<E>,
     bench: Workbench,
     wanted: String,
     tried: HashSet<u64>,
     may_go_on: &'a dyn Fn(&Case) -> bool,
 }
 
-impl<'a> Reduction<'a> {
+impl<'a, E: Engine> Reduction<'a, E> {
     /// Shrinks until nothing more can go, or `may_go_on` says no to the smallest case so far. The
-    /// inner error is the verdict on a case that shows no difference.
+    /// inner error is the verdict on a case that shows no difference. The reference's timeout is left shorter.
     pub fn run(
         case: Case,
-        mut engines: Pair<FreshEngine<'a>>,
+        engines: &'a mut Pair<E>,
         may_go_on: &'a dyn Fn(&Case) -> bool,
-    ) -> Result<Result<Reduction<'a>, Verdict>> {
+    ) -> Result<Result<Self, Verdict>> {
         let started = Instant::now();
         let outcomes = engines.run(&case)?;
         let difference = match judge(&outcomes, case.comparison) {
@@ -74,8 +74,8 @@ impl<'a> Reduction<'a> {
             verdict => return Ok(Err(verdict)),
         };
         // Deleting a line often makes an endless loop.
-        let patience = Duration::from_secs(1) + started.elapsed() * 3;
-        engines.reference.timeout = engines.reference.timeout.min(patience);
+        let patience = Duration::from_millis(300) + started.elapsed() * 3;
+        *engines.reference.timeout() = patience.min(*engines.reference.timeout());
         let (wanted, tried) = (symptom(&outcomes, case.comparison), HashSet::new());
         let mut reduction =
             Reduction { case, outcomes, difference, engines, bench: Workbench::new()?, wanted, tried, may_go_on };

@@ -4,15 +4,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// The version is read first, since another one may have any layout.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, expected: u32) -> Result<T, String> {
+pub(crate) fn parse<T: DeserializeOwned>(text: &[u8], expected: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
-    let text = text.trim_start_matches('\u{feff}');
-    let Versioned { format } = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let Versioned { format } = serde_json::from_slice(text).map_err(|error| error.to_string())?;
     if format != expected {
         return Err(format!("its format is {format}, and this cupping reads format {expected}"));
     }
-    serde_json::from_str(text).map_err(|error| error.to_string())
+    serde_json::from_slice(text).map_err(|error| error.to_string())
 }

@@ -5,18 +5,18 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::case::{CLASSES, outer};
-use crate::error::At;
 use crate::javac::{Source, compile};
 use crate::{Case, Class, Result};
 
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 10] = [
+const SOURCES: [Source; 11] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Census.java", include_str!("java/cupping/driver/Census.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
     ("Graph.java", include_str!("java/cupping/driver/Graph.java")),
     ("Meter.java", include_str!("java/cupping/driver/Meter.java")),
+    ("Mortal.java", include_str!("java/cupping/driver/Mortal.java")),
     ("Observer.java", include_str!("java/cupping/driver/Observer.java")),
     ("Workload.java", include_str!("java/cupping/driver/Workload.java")),
     ("Probe.java", include_str!("java/cupping/driver/Probe.java")),
@@ -32,7 +32,7 @@ pub struct Support {
 
 impl Support {
     pub fn new() -> Result<Support> {
-        let scratch = tempfile::Builder::new().prefix("cupping-").tempdir().at(&std::env::temp_dir())?;
+        let scratch = crate::scratch::folder()?;
         let classes = compile(&SOURCES, &["--release", "8"])?;
         classes.iter().try_for_each(|class| class.write_under(&scratch.path().join(CLASSES)))?;
         Ok(Support { scratch, classes })

@@ -1,13 +1,11 @@
 //! What a difference looks like, so that it can be recognised: as known, as seen before, or after an edit.
 
-use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use crate::error::At;
 use crate::generators::Kind;
 use crate::oracle::{Comparison, Difference, Verdict, changed_lines, judge};
 use crate::{Error, Outcome, Pair, Result};
@@ -41,16 +39,16 @@ impl Known {
     const FORMAT: u32 = 1;
 
     pub fn load(path: &Path) -> Result<Known> {
-        let text = fs::read_to_string(path).at(path)?;
-        Known::parse(&text).map_err(|reason| Error::BadFile { path: path.to_owned(), reason })
+        Known::parse(cupping_classpath::read_file(path)?)
+            .map_err(|reason| Error::BadFile { path: path.to_owned(), reason })
     }
 
-    fn parse(text: &str) -> Result<Known, String> {
+    fn parse(text: impl AsRef<[u8]>) -> Result<Known, String> {
         #[derive(Deserialize)]
         struct File {
             known: Vec<Entry>,
         }
-        let File { known } = crate::stored::parse(text, Known::FORMAT)?;
+        let File { known } = crate::stored::parse(text.as_ref(), Known::FORMAT)?;
         let compile = |entry: Entry| match Regex::new(&entry.pattern) {
             _ if entry.reason.trim().is_empty() => Err(format!("the pattern `{}` has no reason", entry.pattern)),
             Ok(pattern) => Ok((entry, pattern)),
@@ -101,7 +99,7 @@ mod tests {
     #[test]
     fn a_crash_is_known_by_what_the_subject_printed() {
         let entry = r#"{"reason": "no jsr", "pattern": "jsr", "difference": "crash", "generator": "code"}"#;
-        let known = Known::parse(&format!("\u{feff}{{\"format\": 1,\r\n\"known\": [{entry}]}}")).unwrap();
+        let known = Known::parse(format!("\u{feff}{{\"format\": 1,\r\n\"known\": [{entry}]}}")).unwrap();
         let reason = |kind, text| known.reason(Some(kind), &outcomes(text, "", End::Signal(6)), Comparison::Everything);
         assert_eq!(reason(Kind::Code, "panic: jsr"), Some("no jsr"));
         assert_eq!(reason(Kind::Code, "panic: ret"), None);
@@ -115,7 +113,7 @@ mod tests {
             (r#""reason": "r", "pattern": "(""#, "the pattern `(`"),
             (r#""reason": "r", "pattern": "x", "generater": "code""#, "unknown field"),
         ] {
-            assert!(Known::parse(&format!(r#"{{"format": 1, "known": [{{{entry}}}]}}"#)).unwrap_err().contains(error));
+            assert!(Known::parse(format!(r#"{{"format": 1, "known": [{{{entry}}}]}}"#)).unwrap_err().contains(error));
         }
     }
 

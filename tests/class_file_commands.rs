@@ -248,3 +248,28 @@ fn snapshot_does_not_write_through_a_link() {
     assert_eq!(project.cupping("snapshot out --dir saved --update").0, 2);
     assert!(!project.path("elsewhere/Cart.javap").exists());
 }
+
+#[rstest]
+#[case("verify huge.class")]
+#[case("disasm huge.class")]
+#[case("asm huge.class")]
+#[case("snapshot huge.class --dir saved")]
+#[case("reduce huge.class")]
+#[case("fuzz --known huge.class")]
+#[case("asm /dev/zero")]
+fn a_huge_input_is_refused(#[case] arguments: &str) {
+    let project = Project::new();
+    fs::File::create(project.path("huge.class")).unwrap().set_len(1 << 40).unwrap();
+    let (status, _, error) = project.cupping(arguments);
+    assert!(status == 2 && error.contains("larger than the limit of 256 MB"), "{error}");
+}
+
+#[test]
+fn too_many_large_classes_are_refused() {
+    let project = Project::new();
+    for number in 0..100 {
+        fs::File::create(project.path(&format!("{number}.class"))).unwrap().set_len(200 << 20).unwrap();
+    }
+    let (status, _, error) = project.cupping("verify .");
+    assert!(status == 2 && error.contains("limit of 1 GB in all"), "{error}");
+}

@@ -51,6 +51,9 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
     pub case: u64,
+    /// The seconds from the start until it was confirmed.
+    #[serde(default)]
+    pub found_after: f64,
     pub difference: Difference,
     #[serde(serialize_with = "as_text")]
     pub folder: PathBuf,

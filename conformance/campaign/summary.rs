@@ -81,7 +81,7 @@ impl Summary {
     }
 
     fn load(file: &Path) -> Result<Summary> {
-        let parsed = crate::stored::parse(&fs::read_to_string(file).at(file)?, FORMAT);
+        let parsed = crate::stored::parse(&cupping_classpath::read_file(file)?, FORMAT);
         let mut summary: Summary = parsed.map_err(|reason| Error::BadFile { path: file.to_owned(), reason })?;
         for finding in &mut summary.report.findings {
             finding.folder = file.with_file_name(&finding.folder);

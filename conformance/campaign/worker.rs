@@ -11,8 +11,9 @@ use super::shrink::shrink;
 use super::{Budget, Campaign, Excused, Report, Saved};
 use crate::engines::{DriverEngine, Engine, FreshEngine};
 use crate::finding::{Finding, Origin};
-use crate::generators::{Generator, Setting};
+use crate::generators::{Generator, Kind, Setting};
 use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
+use crate::reduction::Reduction;
 use crate::symptom::symptom;
 use crate::{Case, Outcome, Pair, Result};
 
@@ -22,8 +23,9 @@ const BATCH_SIZE: u64 = 64;
 /// One case in so many runs again, to count its instructions. A prime spreads them over the shards.
 const CENSUS_INTERVAL: u64 = 251;
 
-/// How long one finding may be shrunk for.
-const SHRINK_TIME: Duration = Duration::from_secs(15);
+/// How long one finding may be shrunk for: by its generator, and then as assembly text.
+const SHRINK_TIME: Duration = Duration::from_secs(10);
+const REDUCE_TIME: Duration = Duration::from_secs(5);
 
 type Tree = Box<dyn ValueTree<Value = Case>>;
 
@@ -50,6 +52,12 @@ impl<'a> Shared<'a> {
     fn should_stop(&self) -> bool {
         let out_of_time = matches!(self.campaign.budget, Budget::Time(time) if self.started.elapsed() >= time);
         out_of_time || self.stop.load(Relaxed) || self.finished.load(Relaxed)
+    }
+
+    /// Says whether there is still some of this time left.
+    fn time_for(&self, time: Duration) -> impl Fn() -> bool {
+        let deadline = Instant::now() + time.min(self.campaign.timeout * 2);
+        move || Instant::now() < deadline && !self.stop.load(Relaxed)
     }
 
     fn report(&self) -> MutexGuard<'_, Report> {
@@ -149,24 +157,33 @@ impl Worker<'_> {
         let Some(confirmed) = self.confirm(&original)? else {
             return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
         };
-        let verdict = Verdict::Differ(confirmed.0);
+        let verdict = Verdict::Differ(confirmed.difference);
         if !shared.claim_finding() {
             return Ok(verdict);
         }
 
+        let found_after = shared.started.elapsed().as_secs_f64();
+
         // Every try at a hang costs the whole timeout, and fresh processes confirm the result anyway.
-        let deadline = Instant::now() + SHRINK_TIME.min(campaign.timeout * 3);
-        let may_go_on = || Instant::now() < deadline && !shared.stop.load(Relaxed);
-        let shrunk = shrink(
-            tree,
-            first_seen,
-            &mut self.engines,
-            |outcomes| shared.known(outcomes, &original).is_some(),
-            may_go_on,
-        )?;
-        let reconfirmed = if shrunk == original { None } else { self.confirm(&shrunk)? };
-        let (case, (difference, outcomes)) = reconfirmed.map_or((original, confirmed), |found| (shrunk, found));
-        let cause = format!("{}\n{}", case.features.join(", "), symptom(&outcomes, case.comparison));
+        if confirmed.difference == Difference::Hang {
+            *self.engines.subject.timeout() = campaign.timeout / 10;
+        }
+        let is_known = |outcomes: &Pair<Outcome>| shared.known(outcomes, &original).is_some();
+        let shrunk = shrink(tree, first_seen, &mut self.engines, is_known, shared.time_for(SHRINK_TIME))?;
+        let mut smallest = self.smaller_of(confirmed, shrunk)?;
+        let cause =
+            format!("{}\n{}", smallest.case.features.join(", "), symptom(&smallest.outcomes, original.comparison));
+        // A user's own program could do anything with lines missing.
+        if campaign.generator != Kind::Mutate && shared.report().alike(&cause).is_none() {
+            let has_time = shared.time_for(REDUCE_TIME);
+            let reduced = Reduction::run(smallest.case.clone(), &mut self.engines, &|_| has_time())?.map(|it| it.case);
+            if let Ok(reduced) = reduced {
+                smallest = self.smaller_of(smallest, reduced)?;
+            }
+        }
+        (*self.engines.subject.timeout(), *self.engines.reference.timeout()) = (campaign.timeout, campaign.timeout);
+
+        let Confirmed { case, difference, outcomes } = smallest;
         let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
         let finding = Finding::new(Some(origin), case, difference, &shared.fresh)?;
         // The lock is held while saving, so that two jobs never save one cause.
@@ -177,17 +194,38 @@ impl Worker<'_> {
         }
         let folder = finding.save(&outcomes, shared.fresh.subject.support, &campaign.out)?;
         let explanation = explain(&outcomes);
-        report.findings.push(Saved { case: number, difference, folder, cause, alike: Vec::new(), explanation });
+        report.findings.push(Saved {
+            case: number,
+            found_after,
+            difference,
+            folder,
+            cause,
+            alike: Vec::new(),
+            explanation,
+        });
         Ok(verdict)
     }
 
-    fn confirm(&self, case: &Case) -> Result<Option<(Difference, Pair<Outcome>)>> {
+    fn confirm(&self, case: &Case) -> Result<Option<Confirmed>> {
         let outcomes = self.shared.fresh.clone().run(case)?;
         Ok(match judge(&outcomes, case.comparison) {
-            Verdict::Differ(difference) => Some((difference, outcomes)),
+            Verdict::Differ(difference) => Some(Confirmed { case: case.clone(), difference, outcomes }),
             _ => None,
         })
     }
+
+    /// Takes the shrunk case only if it is still a new difference in fresh processes.
+    fn smaller_of(&self, confirmed: Confirmed, shrunk: Case) -> Result<Confirmed> {
+        let again = if shrunk == confirmed.case { None } else { self.confirm(&shrunk)? };
+        Ok(again.filter(|it| self.shared.known(&it.outcomes, &it.case).is_none()).unwrap_or(confirmed))
+    }
+}
+
+/// A case that differs in fresh processes.
+struct Confirmed {
+    case: Case,
+    difference: Difference,
+    outcomes: Pair<Outcome>,
 }
 
 fn draw(strategy: &BoxedStrategy<Case>, setting: Setting, seed: u64, number: u64) -> Tree {

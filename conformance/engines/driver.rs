@@ -60,6 +60,10 @@ impl<'a> DriverEngine<'a> {
 }
 
 impl Engine for DriverEngine<'_> {
+    fn timeout(&mut self) -> &mut Duration {
+        &mut self.fresh.timeout
+    }
+
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
         if !self.stays_running {
             return self.fresh.run_some(cases);

@@ -33,6 +33,10 @@ impl<'a> FreshEngine<'a> {
 }
 
 impl Engine for FreshEngine<'_> {
+    fn timeout(&mut self) -> &mut Duration {
+        &mut self.timeout
+    }
+
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
         let case = &cases[0];
         let scratch = tempfile::tempdir_in(self.support.folder()).at(self.support.folder())?;

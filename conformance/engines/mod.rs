@@ -7,12 +7,17 @@ mod protocol;
 pub use driver::{DriverEngine, Hosting};
 pub use fresh::FreshEngine;
 
+use std::time::Duration;
+
 use crate::{Case, Outcome, Pair, Result};
 
 pub trait Engine {
     /// Runs cases from the front of a batch, at least one, and gives their outcomes. It returns
     /// early after a case that was slow to fail, so that its caller can react.
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>>;
+
+    /// How long the JVM may take over one case.
+    fn timeout(&mut self) -> &mut Duration;
 
     fn run(&mut self, case: &Case) -> Result<Outcome> {
         Ok(self.run_some(std::slice::from_ref(case))?.remove(0))

@@ -14,7 +14,8 @@ use super::{Generator, Setting};
 use crate::oracle::Comparison;
 use crate::{Case, Class, Outcome, Pair};
 
-const SUPPORT: &[&str] = &["cupping.driver.Workload", "cupping.driver.Graph", "cupping.driver.Meter"];
+const SUPPORT: &[&str] =
+    &["cupping.driver.Workload", "cupping.driver.Graph", "cupping.driver.Meter", "cupping.driver.Mortal"];
 const TYPES: &[&str] = &["Z", "B", "C", "S", "I", "F", "J", "D", "Ljava/lang/Object;", "Ljava/lang/Object;"];
 
 /// Superclasses from the library, which end in a reference, a primitive or a gap.
@@ -25,6 +26,7 @@ const BASES: &[&str] = &["java/lang/Object", "java/util/ArrayList", "java/util/H
 const STEPS: &[(u32, &str)] = &[
     (25, "chain"), (10, "array"), (12, "link"), (12, "graft"), (10, "drop"), (10, "refer"), (12, "young"), (4, "full"),
     (1, "exhaust"), (2, "edens"), (2, "tenure"), (2, "histogram"), (2, "intern"), (2, "loaders"), (2, "direct"),
+    (2, "finalize"), (1, "crowd"),
 ];
 
 /// Cases that only print the sizes and field offsets of one hierarchy. They need no flags.
@@ -143,11 +145,12 @@ impl Generator for MemoryGenerator {
         workloads().boxed()
     }
 
-    /// A fixed heap, whose old generation holds all that the steps can keep.
+    /// Mostly a fixed heap. Its old generation holds all that the steps can keep.
     fn setting(&self, seed: u64, case: u64) -> Setting {
-        let dice = &mut Dice::new(seed.rotate_left(32) ^ (case / 32));
+        let dice = &mut Dice::new(seed.rotate_left(32) ^ (case / 16));
         let heap = 32 + dice.below(33);
-        let mut flags = vec!["-XX:+UseSerialGC".to_owned(), format!("-Xms{heap}m"), format!("-Xmx{heap}m")];
+        let initial = if dice.one_in(3) { 12 + dice.below(12) } else { heap };
+        let mut flags = vec!["-XX:+UseSerialGC".to_owned(), format!("-Xms{initial}m"), format!("-Xmx{heap}m")];
         flags.push(match dice.below(2) {
             0 => format!("-Xmn{}k", 4096 + 200 * dice.below(30)),
             _ => format!("-XX:NewRatio={}", 3 + dice.below(5)),

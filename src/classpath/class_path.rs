@@ -8,7 +8,7 @@ use std::{env, fmt, iter};
 
 use walkdir::WalkDir;
 
-use crate::{Jar, ReadError, read_bounded};
+use crate::{Jar, MAX_TOTAL_SIZE, ReadError, read_bounded};
 
 /// Folders and jars, searched in order. A jar is opened when a search first reaches it.
 pub struct ClassPath {
@@ -40,6 +40,18 @@ pub enum Origin {
         jar: PathBuf,
         entry: String,
     },
+}
+
+impl ClassFile {
+    /// The Java release that it is meant for, if it is under `META-INF/versions`.
+    pub fn release(&self) -> Option<u32> {
+        let relative = match &self.origin {
+            Origin::File(_) => return None,
+            Origin::Folder { relative, .. } => relative.clone(),
+            Origin::Jar { entry, .. } => entry.into(),
+        };
+        relative.strip_prefix("META-INF/versions").ok()?.iter().next()?.to_str()?.parse().ok()
+    }
 }
 
 impl Origin {
@@ -150,6 +162,21 @@ pub fn classes_in(path: impl AsRef<Path>) -> Box<dyn Iterator<Item = Result<Clas
     }
 }
 
+/// Every class in some class files, folders and jars, or the first error.
+pub fn read_classes(paths: &[PathBuf]) -> Result<Vec<ClassFile>, ReadError> {
+    let mut total = 0;
+    let within_limit = |class: Result<ClassFile, ReadError>| {
+        let class = class?;
+        total += class.bytes.len();
+        if total > MAX_TOTAL_SIZE {
+            let reason = format!("the classes are larger than the limit of {} GB in all", MAX_TOTAL_SIZE >> 30);
+            return Err(ReadError::new(class.origin.container(), reason));
+        }
+        Ok(class)
+    };
+    paths.iter().flat_map(classes_in).map(within_limit).collect()
+}
+
 /// Replaces each `folder/*` with that folder's jars, in the order that the system lists them, as `java` does.
 /// A wildcard that matches nothing stays.
 pub fn expand_wildcards(class_path: impl AsRef<OsStr>) -> OsString {
@@ -180,7 +207,8 @@ fn read_in_folder(folder: &Path, relative: &Path) -> Result<ClassFile, ReadError
     Ok(ClassFile { bytes, origin: Origin::Folder { folder: folder.to_owned(), relative: relative.to_owned() } })
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+/// A whole file, unless it is larger than [`MAX_ENTRY_SIZE`](crate::MAX_ENTRY_SIZE).
+pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     let bytes = File::open(path).and_then(|file| read_bounded(&file, file.metadata()?.len()));
     bytes.map_err(|error| ReadError::new(path, error))
 }

@@ -12,13 +12,16 @@ mod jdk;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use class_path::{ClassFile, ClassPath, Origin, classes_in, expand_wildcards};
+pub use class_path::{ClassFile, ClassPath, Origin, classes_in, expand_wildcards, read_classes, read_file};
 pub use image::{Image, ImageEntry};
 pub use jar::Jar;
 pub use jdk::{Jdk, JdkError};
 
 /// The most bytes that one class or resource may have. It bounds what a hostile archive can cost.
 pub const MAX_ENTRY_SIZE: u64 = 256 << 20;
+
+/// The most bytes that all the classes of one command may have, since they are held in memory together.
+pub const MAX_TOTAL_SIZE: usize = 1 << 30;
 
 /// A file that could not be read, and why.
 #[derive(Debug, thiserror::Error)]

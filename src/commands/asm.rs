@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use cupping_classfile::{ClassFile, mutf8};
-use cupping_classpath::Jdk;
+use cupping_classpath::{Jdk, read_file};
 use cupping_javap::{AssemblyError, assemble};
 use cupping_verifier::ClassFileHierarchy;
 use serde_json::json;
@@ -16,6 +16,8 @@ use super::classes::{self, Surroundings};
 
 /// Turn assembly text into a class file
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping asm Hello.jasm -d classes")]
 pub struct Asm {
     /// Assembly text, as disasm writes it
     file: PathBuf,
@@ -35,7 +37,8 @@ pub struct Asm {
 
 impl Asm {
     pub fn run(self) -> Result<bool> {
-        let text = fs::read_to_string(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
+        let text = String::from_utf8(read_file(&self.file)?);
+        let text = text.with_context(|| format!("{} is not UTF-8 text", self.file.display()))?;
         // Most code needs no other class, and then no JDK either.
         let surroundings = LazyCell::new(|| {
             let jdk = Jdk::find()?;

@@ -10,28 +10,15 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use cupping_classfile::mutf8;
-use cupping_classpath::{ClassFile, ClassPath, Image, Jdk, Origin, classes_in};
+use cupping_classpath::{ClassFile, ClassPath, Image, Jdk, read_classes};
 use cupping_verifier::ClassFileHierarchy;
 
 /// Every class in the files, folders and jars at `paths`.
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<ClassFile>> {
-    let mut classes = Vec::new();
-    for path in paths {
-        classes.extend(classes_in(path).collect::<Result<Vec<_>, _>>()?);
-    }
+    let classes = read_classes(paths)?;
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
     ensure!(!classes.is_empty(), "there are no class files in {}", names.join(", "));
     Ok(classes)
-}
-
-/// The Java release that a class is meant for, if it is under `META-INF/versions`.
-pub fn release_of(class: &ClassFile) -> Option<u32> {
-    let relative = match &class.origin {
-        Origin::File(_) => return None,
-        Origin::Folder { relative, .. } => relative.clone(),
-        Origin::Jar { entry, .. } => entry.into(),
-    };
-    relative.strip_prefix("META-INF/versions").ok()?.iter().next()?.to_str()?.parse().ok()
 }
 
 /// The classes that a class can see: the JDK's, then the inputs, then the class path's.
@@ -44,7 +31,7 @@ pub struct Surroundings<'a> {
 impl<'a> Surroundings<'a> {
     pub fn new(jdk: &Jdk, inputs: &'a [ClassFile], class_path: Option<&OsString>, release: u32) -> Result<Self> {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-        for class in inputs.iter().filter(|class| release_of(class) <= Some(release)) {
+        for class in inputs.iter().filter(|class| class.release() <= Some(release)) {
             if let Ok(name) = cupping_classfile::ClassFile::parse(&class.bytes).and_then(|parsed| parsed.name()) {
                 by_name.entry(name).or_default().push(class);
             }
@@ -55,7 +42,7 @@ impl<'a> Surroundings<'a> {
 
     /// If several inputs have the name, the one in the jar or folder `home` wins.
     pub fn find(&self, name: &[u8], home: &Path) -> Option<Vec<u8>> {
-        let rank = |class: &&&ClassFile| (class.origin.container() != home, Reverse(release_of(class)));
+        let rank = |class: &&&ClassFile| (class.origin.container() != home, Reverse(class.release()));
         let in_jdk = self.image.find_class(name).map(|(_, bytes)| bytes.into_owned());
         in_jdk
             .or_else(|| self.inputs.get(name)?.iter().min_by_key(rank).map(|class| class.bytes.clone()))

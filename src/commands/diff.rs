@@ -15,6 +15,9 @@ use super::jvms::{JSON_FORMAT, JvmOptions, duration};
 
 /// Run one program on two JVMs, and show how its output and exit status differ
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cupping diff -- -cp classes Main
+  cupping diff --memory --html memory.html -- -Xmx64m -jar app.jar")]
 pub struct Diff {
     #[command(flatten)]
     jvms: JvmOptions,

@@ -11,6 +11,8 @@ use super::classes;
 
 /// Turn a class file into text that can be edited and assembled again
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping disasm Hello.class --minimal -o Hello.jasm")]
 pub struct Disasm {
     /// A class file
     file: PathBuf,
@@ -27,7 +29,7 @@ pub struct Disasm {
 
 impl Disasm {
     pub fn run(self) -> Result<bool> {
-        let bytes = fs::read(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
+        let bytes = cupping_classpath::read_file(&self.file)?;
         ClassFile::version_of(&bytes).with_context(|| self.file.display().to_string())?;
         let text =
             if self.minimal { cupping_javap::disassemble_minimal(&bytes) } else { cupping_javap::disassemble(&bytes) };

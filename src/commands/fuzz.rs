@@ -20,6 +20,9 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
 /// Run generated cases on two JVMs; confirm, shrink and save what differs
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cupping fuzz --subject /path/to/java --ignore-messages --time 10m
+  cupping fuzz --generator mutate --corpus build/classes")]
 pub struct Fuzz {
     /// What to generate: code, classes, loader, memory, jit or mutate. May be repeated [default: all; mutate only with --corpus]
     #[arg(long = "generator", value_name = "NAME", value_delimiter = ',')]

@@ -2,6 +2,7 @@
 
 mod asm;
 mod classes;
+mod completions;
 mod diff;
 mod disasm;
 mod fuzz;
@@ -24,12 +25,23 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 struct JdkTool {
     name: &'static str,
     about: &'static str,
+    example: &'static str,
     run: fn(Vec<OsString>) -> ExitCode,
 }
 
 const JDK_TOOLS: &[JdkTool] = &[
-    JdkTool { name: "java", about: "Run a Java program on this VM, as the JDK's java does", run: cupping_jdk::java },
-    JdkTool { name: "javap", about: "List class files, as the JDK's javap does", run: javap::run },
+    JdkTool {
+        name: "java",
+        about: "Run a Java program on this VM, as the JDK's java does",
+        example: "cupping java -Xmx64m -jar app.jar",
+        run: cupping_jdk::java,
+    },
+    JdkTool {
+        name: "javap",
+        about: "List class files, as the JDK's javap does",
+        example: "cupping javap -v -p java.lang.String",
+        run: javap::run,
+    },
 ];
 
 /// A Java virtual machine, and a harness that runs JVMs side by side
@@ -52,6 +64,7 @@ enum Command {
     Reduce(reduce::Reduce),
     Report(report::Report),
     Jdk(jdk::MakeJdk),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -68,8 +81,18 @@ impl Command {
             Self::Reduce(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Jdk(command) => command.run(),
+            Self::Completions(command) => command.run(grammar()),
         }
     }
+}
+
+/// All the commands. The JDK's tools are there only for help and completion.
+fn grammar() -> clap::Command {
+    let describe = |tool: &JdkTool| {
+        let help = format!("`cupping {} --help` lists the options.\n\nExample:\n  {}", tool.name, tool.example);
+        clap::Command::new(tool.name).about(tool.about).after_help(help).display_order(0)
+    };
+    Cli::command().subcommands(JDK_TOOLS.iter().map(describe))
 }
 
 /// Runs a whole command line, the program's name included.
@@ -84,8 +107,7 @@ pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
             .filter(|word| *word == "-cp" || *word == "-classpath")
             .for_each(|word| *word = "--class-path".into());
     }
-    let listed_in_help = JDK_TOOLS.iter().map(|tool| clap::Command::new(tool.name).about(tool.about).display_order(0));
-    let matches = Cli::command().subcommands(listed_in_help).get_matches_from(arguments);
+    let matches = grammar().get_matches_from(arguments);
     match Cli::from_arg_matches(&matches).map_err(anyhow::Error::from).and_then(|cli| cli.command.run()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

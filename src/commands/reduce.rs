@@ -17,6 +17,8 @@ use super::jvms::{JSON_FORMAT, JvmOptions, duration, stop_on_signals};
 
 /// Shrink a finding, or a program of your own, while two JVMs still differ on it in the same way
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping reduce build/classes --main app.Main --subject /path/to/java")]
 pub struct Reduce {
     /// A finding, a class file, a folder of classes or a jar. It is left as it is
     #[arg(value_name = "PATH")]
@@ -61,7 +63,8 @@ impl Reduce {
             bar.set_message(format!("{} of {before} bytes", smallest.size()));
             bar.elapsed() < self.time && !stop.load(Ordering::Relaxed)
         };
-        let reduction = Reduction::run(case, engines.clone(), &may_go_on)?;
+        let mut impatient = engines.clone();
+        let reduction = Reduction::run(case, &mut impatient, &may_go_on)?;
         bar.finish_and_clear();
         let out = &mut std::io::stdout().lock();
         let Reduction { case, outcomes, difference, .. } = match reduction {

@@ -14,6 +14,8 @@ use super::jvms::{JSON_FORMAT, JvmOptions, KnownOption, duration};
 
 /// Run saved findings again, each in fresh processes
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping replay cupping-findings --subject /path/to/java")]
 pub struct Replay {
     /// Findings, or folders that hold them
     #[arg(required = true, value_name = "PATH")]

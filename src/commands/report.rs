@@ -16,6 +16,8 @@ const EXCERPT_LINES: usize = 16;
 
 /// Merge the reports that `cupping fuzz` saved, such as those of several shards
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping report runs --html report.html --junit junit.xml")]
 pub struct Report {
     /// Folders that were given to --out, or folders that hold them
     #[arg(required = true, value_name = "DIR")]

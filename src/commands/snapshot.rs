@@ -11,6 +11,9 @@ use super::classes;
 
 /// Check javap-style dumps of classes against the ones saved in a folder
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cupping snapshot build/classes --dir bytecode --update
+  cupping snapshot build/classes --dir bytecode")]
 pub struct Snapshot {
     /// Class files, jars and folders
     #[arg(required = true)]
@@ -33,7 +36,7 @@ impl Snapshot {
     pub fn run(self) -> Result<bool> {
         let inputs = classes::read_all(&self.paths)?;
         let dump = |class: &ClassFile| {
-            let dump = Dump::new(&class.bytes, classes::release_of(class), self.keep_pool);
+            let dump = Dump::new(&class.bytes, class.release(), self.keep_pool);
             dump.map_err(|error| format!("{}: {error}", class.origin))
         };
         let mut invalid = Vec::new();

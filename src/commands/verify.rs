@@ -15,6 +15,8 @@ use super::classes::{self, Surroundings};
 
 /// Check the format and the bytecode of classes, without running them
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  cupping verify app.jar -cp 'lib/*'")]
 pub struct Verify {
     /// Class files, jars and folders
     #[arg(required = true)]
@@ -77,7 +79,7 @@ impl Verify {
             let mut home = inputs[0].origin.container();
             let mut hierarchy = surroundings.hierarchy(home);
             move |input| {
-                if classes::release_of(input) > Some(release.into()) {
+                if cupping_classpath::ClassFile::release(input) > Some(release.into()) {
                     return Verdict::Skipped;
                 } else if input.origin.container() != home {
                     home = input.origin.container();

@@ -135,6 +135,20 @@ fn a_report_of_shards_is_the_whole_campaigns(folder: TempDir) {
 }
 
 #[rstest]
+fn the_manuals_recipe_for_gnu_parallel_works(folder: TempDir) {
+    let manual = include_str!("../../docs/harness.md");
+    let recipe = manual.split_once("With GNU parallel:\n\n```sh\n").unwrap().1.split_once("```").unwrap().0;
+    let programs = Path::new(env!("CARGO_BIN_EXE_cupping")).parent().unwrap();
+    let script = format!("PATH={}:$PATH\n{}", quoted(programs), recipe.replace("--cases 100000", "--cases 100"));
+    let mut shell = Command::new("sh");
+    let output =
+        shell.args(["-ec", &script]).current_dir(&folder).env("PARALLEL_HOME", folder.path()).output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("100 agreed"), "{output:?}");
+    assert_eq!(fs::read_dir(folder.path().join("runs")).unwrap().count(), 4);
+    assert!(folder.path().join("report.html").is_file() && folder.path().join("junit.xml").is_file());
+}
+
+#[rstest]
 fn findings_with_one_cause_are_grouped_in_every_format(folder: TempDir) {
     let (folder, wrong) = (folder.path(), hotspot(&quoted("-Dtea=<&>")));
     for shard in 1..=2 {

@@ -185,6 +185,14 @@ fn messages_can_be_left_out(folder: TempDir) {
     assert!(report["results"]["java.lang.NullPointerException"].is_u64(), "{report:#}");
 }
 
+#[rstest]
+fn any_path_will_do_under_the_c_locale(folder: TempDir) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cupping"));
+    command.args(["fuzz", "--generator", "code", "--cases", "5", "--out", "出 力"]).current_dir(&folder);
+    let output = command.env("LC_ALL", "C").env("TMPDIR", folder.path()).output().unwrap();
+    assert!(output.status.success() && folder.path().join("出 力").is_dir(), "{output:?}");
+}
+
 /// Waits for a condition, for far longer than it should take.
 #[track_caller]
 fn eventually(mut condition: impl FnMut() -> bool) {
@@ -212,7 +220,10 @@ fn no_process_outlives_the_harness(folder: TempDir, #[values("INT", "KILL")] sig
     let script = format!(r#"sleep 1000 & echo $! > {}; exec {} "$@""#, quoted(&pid_file), hotspot(""));
     let mut command = Command::new(env!("CARGO_BIN_EXE_cupping"));
     command.args(["fuzz", "--time", "10m", "--jobs", "1", "--subject", &format!("sh -c {} sh", quoted(script))]);
-    let command = command.current_dir(&folder).env("TMPDIR", folder.path()).stdout(Stdio::null()).stderr(Stdio::null());
+    // A killed harness leaves its scratch folder.
+    let scratch = tempfile::tempdir().unwrap();
+    let command =
+        command.current_dir(&folder).env("TMPDIR", scratch.path()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut harness = Running(command.spawn().unwrap());
     let pid = || fs::read_to_string(&pid_file).unwrap_or_default();
     eventually(|| pid().ends_with('\n'));

@@ -8,6 +8,7 @@ mod attributes;
 mod bytecode;
 mod mutations;
 mod pool;
+mod puzzle;
 mod rarity;
 
 use std::sync::Arc;
@@ -63,9 +64,15 @@ impl Generator for LoaderGenerator {
         // The first fault hides the rest, so most cases have only one.
         let mutations = choice![3 => vec(mutation.clone(), 1), 1 => vec(mutation, 2..=3)];
         let samples = self.samples.clone();
-        Reducing((victim, mutations).prop_map(|(victim, mutations)| Plan { victim, mutations }))
-            .prop_map(move |plan| plan.to_case(&samples))
-            .boxed()
+        let class_version = self.class_version;
+        let puzzle =
+            move |seed| Plan { victim: Victim::Puzzle(puzzle::draw(seed, class_version)), mutations: Vec::new() };
+        Reducing(choice![
+            3 => (victim, mutations).prop_map(|(victim, mutations)| Plan { victim, mutations }),
+            2 => any::<u64>().prop_map(puzzle),
+        ])
+        .prop_map(move |plan| plan.to_case(&samples))
+        .boxed()
     }
 
     fn results(&self, reference: &Outcome) -> Vec<String> {
@@ -95,6 +102,8 @@ struct Plan {
 enum Victim {
     Sample(usize),
     Program(code::Program),
+    /// It needs no damage.
+    Puzzle(ClassBuilder),
 }
 
 #[derive(Clone, Debug)]
@@ -114,6 +123,7 @@ impl Plan {
                 (name.as_str(), ClassBuilder::from(&valid), family.cloned().collect())
             }
             Victim::Program(program) => (code::CLASS_NAME, program.to_class(), Vec::new()),
+            Victim::Puzzle(class) => (code::CLASS_NAME, class.clone(), Vec::new()),
         };
         let has_run = valid.methods.iter().any(|method| {
             valid.pool.get(method.name_index) == Some(Constant::Utf8(b"run"))
@@ -122,6 +132,7 @@ impl Plan {
         let user = if has_run { name } else { outer(name) };
         let bytes = self.damage(valid);
         let may_run = matches!(self.victim, Victim::Sample(_)) && ends_quickly(&bytes).unwrap_or(false);
+        let puzzle = matches!(self.victim, Victim::Puzzle(_)).then_some("puzzle for the verifier");
         classes.insert(0, Class { name: name.to_owned(), bytes });
         Case {
             main: PROBE.to_owned(),
@@ -129,7 +140,7 @@ impl Plan {
             comparison: Comparison::Verdict,
             classes,
             support: &[PROBE],
-            features: self.mutations.iter().map(|mutation| MUTATIONS[mutation.kind].0).collect(),
+            features: puzzle.into_iter().chain(self.mutations.iter().map(|it| MUTATIONS[it.kind].0)).collect(),
             ..Case::default()
         }
     }

@@ -61,6 +61,7 @@ public final class Driver {
             classes[i] = readBytes();
         }
 
+        Trace.reset();
         ClassLoader loader = new CaseLoader(names, classes);
         Thread.currentThread().setContextClassLoader(loader);
         try {

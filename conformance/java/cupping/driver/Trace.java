@@ -33,6 +33,17 @@ public final class Trace {
 
     private Trace() {}
 
+    /** Forgets an earlier case that did not end in good order. */
+    static void reset() {
+        length = 0;
+        hot = false;
+        folding = false;
+        subroutines = false;
+        mayFold = false;
+        digest = 0;
+        exceptions = null;
+    }
+
     public static void see(int value) {
         number('I', value & 0xffffffffL, '\n');
     }

@@ -94,8 +94,10 @@ public final class Workload {
             case "young": collectYoung(1 + pick % 3); checksum(); break;
             case "full": full(); break;
             case "exhaust": exhaust(); break;
-            case "edens": edens(pick % 4); break;
-            case "tenure": tenure(pick % 3); break;
+            case "crowd": crowd(500 + size * 16); break;
+            case "finalize": show("finalized", Mortal.outlive(size / 8, pick, () -> collectYoung(1))); break;
+            case "edens": if (isFixed()) edens(pick % 4); break;
+            case "tenure": if (isFixed()) tenure(pick % 3); break;
             case "histogram": histogram(); break;
             case "intern": intern(root, size * 8, 1 + pick % 5); break;
             case "loaders": loaders(root, size / 8, pick); break;
@@ -135,7 +137,7 @@ public final class Workload {
 
     private void pools() {
         for (MemoryPoolMXBean pool : new MemoryPoolMXBean[] {eden, survivor, tenured}) {
-            show(pool.getName(), pool.getUsage().getMax());
+            show(pool.getName(), pool.getUsage().getInit() + ".." + pool.getUsage().getMax());
         }
         show("maxMemory", Runtime.getRuntime().maxMemory());
     }
@@ -191,6 +193,30 @@ public final class Workload {
             show("error", error.getMessage());
         }
         full();
+    }
+
+    /** Fills the heap with a list, so that promotion fails, and sees that each node is still as it was made. */
+    private void crowd(int length) throws Exception {
+        Object[] last = null;
+        int count = 0;
+        try {
+            for (; ; count++) {
+                int[] cargo = new int[length];
+                cargo[length - 1] = count;
+                last = new Object[] {last, cargo, cargo};
+            }
+        } catch (OutOfMemoryError full) {
+            while (last != null && last[1] == last[2] && ((int[]) last[1])[length - 1] == --count) {
+                last = (Object[]) last[0];
+            }
+        }
+        show("lost", count);
+        full();
+    }
+
+    /** When a heap grows, and by how much, depends on the JVM's own objects. */
+    private boolean isFixed() {
+        return tenured.getUsage().getInit() == tenured.getUsage().getMax();
     }
 
     private void collectYoung(int times) {
