@@ -27,8 +27,10 @@ pub struct HeapOptions {
     /// `-Xmn` sets this and the next.
     pub new_size: Option<usize>,
     pub max_new_size: Option<usize>,
-    /// The memory that default sizes are shares of; if `None`, the machine's or its control group's.
+    /// The memory that default sizes are shares of; if `None`, the machine's.
     pub physical_memory: Option<usize>,
+    /// A container's limit, which stands for the machine's memory if it is less.
+    pub memory_limit: Option<usize>,
     pub max_ram_percentage: f64,
     pub min_ram_percentage: f64,
     pub initial_ram_percentage: f64,
@@ -63,6 +65,7 @@ impl Default for HeapOptions {
             new_size: None,
             max_new_size: None,
             physical_memory: None,
+            memory_limit: None,
             max_ram_percentage: 25.0,
             min_ram_percentage: 50.0,
             initial_ram_percentage: 1.5625,
@@ -154,8 +157,9 @@ impl HeapOptions {
     }
 
     fn heap_sizes(&self) -> Result<(usize, usize), HeapError> {
-        let memory = std::cell::LazyCell::new(|| self.physical_memory.unwrap_or_else(physical_memory));
-        let share = |percentage: f64| (*memory as f64 * percentage / 100.0) as usize;
+        let memory =
+            self.physical_memory.unwrap_or_else(|| machine_memory().min(self.memory_limit.unwrap_or(usize::MAX)));
+        let share = |percentage: f64| (memory as f64 * percentage / 100.0) as usize;
         let max = self.max_heap_size.unwrap_or_else(|| {
             let usual = match share(self.min_ram_percentage) {
                 small @ ..SMALL_MACHINE_HEAP => small,
@@ -195,10 +199,7 @@ fn align_down(size: usize) -> usize {
     size & !(SPACE_ALIGNMENT - 1)
 }
 
-/// The machine's memory, or the limit of the container that the process is in.
-fn physical_memory() -> usize {
+fn machine_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
-    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }.max(0) as usize * PAGE_SIZE;
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    limits.iter().filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok()).fold(machine, usize::min)
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }.max(0) as usize * PAGE_SIZE
 }

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod assertions;
+mod container;
 mod flag_syntax;
 mod flag_table;
 mod flags;

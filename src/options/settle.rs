@@ -2,6 +2,7 @@
 
 use cupping_heap::{HeapOptions, Layout};
 
+use crate::container::Groups;
 use crate::{Decorator, Execution, FlagValue, LaunchError, Level, LogTarget, MethodArea, Options, Origin, Stream};
 
 const SMALLEST_STACK_KB: i64 = 136;
@@ -25,6 +26,7 @@ impl Options {
             new_size: size(flags.new_size),
             max_new_size: size(flags.max_new_size),
             physical_memory: size(flags.max_ram).filter(|_| flags.is_set("MaxRAM")),
+            memory_limit: self.container().and_then(|groups| groups.memory_limit()).map(|bytes| bytes as usize),
             max_ram_percentage: flags.max_ram_percentage,
             min_ram_percentage: flags.min_ram_percentage,
             initial_ram_percentage: flags.initial_ram_percentage,
@@ -46,6 +48,15 @@ impl Options {
             measure_cpu: self.logging.enabled(&["gc", "cpu"], Level::Info),
             stress: flags.gc_stress_interval != 0,
         }
+    }
+
+    fn container(&self) -> Option<Groups> {
+        self.flags.use_container_support.then(Groups::of_this_process)
+    }
+
+    /// How many processors the container allows, if it sets a limit.
+    pub fn processor_limit(&self) -> Option<u64> {
+        self.container()?.processor_limit()
     }
 
     pub fn method_area(&self) -> MethodArea {

@@ -1,5 +1,6 @@
 //! `System` and `Runtime`: time, memory, properties and exit.
 
+use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use cupping_vm::{Handle, Thread, vm};
@@ -39,8 +40,19 @@ extern "C" fn JVM_GetNanoTimeAdjustment(_: &Thread, _class: Ref, seconds: i64) -
 pub extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     match launch().options.flags.active_processor_count {
         count if count > 0 => count as i32,
-        _ => std::thread::available_parallelism().map_or(1, |count| count.get() as i32),
+        _ => {
+            static LIMIT: LazyLock<Option<u64>> = LazyLock::new(|| launch().options.processor_limit());
+            u64::from(allowed_processors()).min(LIMIT.unwrap_or(u64::MAX)) as i32
+        }
     }
+}
+
+/// Those that the process may be scheduled on.
+fn allowed_processors() -> u32 {
+    let mut mask = [0u64; 128];
+    // SAFETY: the call fills no more than the mask's size.
+    unsafe { libc::sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr().cast()) };
+    mask.iter().map(|word| word.count_ones()).sum::<u32>().max(1)
 }
 
 #[unsafe(no_mangle)]
