@@ -77,5 +77,11 @@ pub fn java_arguments(name: &str, home: &Path, arguments: Vec<OsString>, class_p
             });
         }
     }
+    // The default engine would drive a second VM through the debugger.
+    if name == "jshell"
+        && !for_tool.iter().any(|word| word.to_string_lossy().trim_start_matches('-').starts_with("execution"))
+    {
+        for_tool.insert(0, "--execution=local".into());
+    }
     [for_java, vec!["-m".into(), main.into()], for_tool].concat()
 }

@@ -173,6 +173,9 @@ impl Parser<'_> {
             ("-Xdebug" | "-Xnoagent", None) | ("-Xcheck", Some("jni")) => {}
             ("-Xshare", Some("dump")) => return Err(unsupported(option, "HotSpot's class data archive")),
             ("-javaagent", Some(_)) => return Err(unsupported(option, "Java agents")),
+            _ if ["-agentlib:jdwp", "-Xrunjdwp"].iter().any(|prefix| option.starts_with(prefix)) => {
+                return Err(unsupported(option, "the debugger"));
+            }
             ("-agentlib" | "-agentpath", Some(_)) => return Err(unsupported(option, "JVMTI agents")),
             _ if name.starts_with("-Xrun") => return Err(unsupported(option, "JVMTI agents")),
             _ => return self.unrecognized(option),

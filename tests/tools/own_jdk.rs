@@ -41,6 +41,10 @@ fn a_build_tool_and_its_children_run_on_our_vm() {
         [&format!("ant: cupping 64-Bit VM at {}", home.display()), "[javac] [0.", "child: cupping 64-Bit VM"];
     assert!(expected.iter().all(|part| log.contains(part)), "{log}");
 
+    fs::write(folder.path().join("sum.jsh"), "System.out.println(1 + 1)\n/exit\n").unwrap();
+    let jshell = Jvm::new(home.join("bin/jshell")).with(["-J-Djava.util.prefs.userRoot=."]);
+    assert_eq!(output(run_in(folder.path(), jshell, &["sum.jsh"])), "2\n");
+
     let again = run_in(folder.path(), Jvm::new(CUPPING), &["jdk", HOME]);
     assert!(again.end == End::Exit(2) && again.stderr_text().contains("not empty"), "{}", again.transcript());
 }
