@@ -68,4 +68,10 @@ fn every_function_answers_as_on_the_jdk() {
     let fatal = run(ours(), &folder, "WholeTable fatal");
     assert!(fatal.stdout_text().starts_with("FATAL ERROR in native method: it is over\n\tat Jni.call("), "{fatal:?}");
     assert_eq!(fatal.end, End::Signal(libc::SIGABRT));
+
+    let crash = run(ours(), &folder, "WholeTable crash");
+    let parts =
+        ["libuser.so+0x", "(Java_Jni_crash)", "\tat Jni.crash(Native Method)\n\tat WholeTable.main(WholeTable.java:"];
+    assert!(parts.iter().all(|part| crash.stderr_text().contains(part)), "{}", crash.transcript());
+    assert_eq!(crash.end, End::Signal(libc::SIGSEGV));
 }

@@ -10,6 +10,7 @@ mod abi;
 mod archive;
 mod binding;
 mod diagnostics;
+mod faults;
 mod jni;
 mod jvm;
 mod launcher;

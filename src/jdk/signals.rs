@@ -80,6 +80,10 @@ fn dispatch(t: &Thread, _: Handle) -> JResult<()> {
     Ok(())
 }
 
+pub fn name_of(signal: c_int) -> &'static str {
+    NAMES[signal as usize - 1]
+}
+
 fn is_shutdown_signal(signal: c_int) -> bool {
     matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM)
 }

@@ -2,6 +2,7 @@
 //!
 //! `scripts/test-programs` installs them all, and also runs the tests that are ignored here.
 
+mod growth;
 mod programs;
 
 use std::path::PathBuf;
@@ -44,11 +45,6 @@ fn tomcat_serves_100_000_requests_in_steady_memory() -> anyhow::Result<()> {
     let text = work.outcome.stdout_text();
     println!("{text}");
     assert!(work.outcome.succeeded() && text.ends_with("100000 of 100000 answers were right\n"), "{:?}", work.outcome);
-    // The first half is the warm-up. What follows may wander, as the collector and the compiler go on working.
-    for (column, slack_kb) in [(1, 512), (4, 4096)] {
-        let figures = text.lines().take(10).map(|line| line.split(' ').nth(column).unwrap().parse::<u64>().unwrap());
-        let figures: Vec<_> = figures.collect();
-        assert!(figures[9] <= figures[..5].iter().max().unwrap() + slack_kb, "{figures:?}");
-    }
+    growth::assert_steady(&text);
     Ok(())
 }

@@ -17,6 +17,8 @@ import org.apache.tomcat.util.scan.StandardJarScanner;
  */
 public class Serve {
     static final int CLIENTS = 8;
+    /** The default caches would go on filling for the whole run. */
+    static final int CACHED_SESSIONS = 16;
     static final String PASSWORD = "password";
 
     public static void main(String[] args) throws Exception {
@@ -33,6 +35,7 @@ public class Serve {
         trust.init(keys);
         javax.net.ssl.SSLContext tls = javax.net.ssl.SSLContext.getInstance("TLS");
         tls.init(null, trust.getTrustManagers(), null);
+        tls.getClientSessionContext().setSessionCacheSize(CACHED_SESSIONS);
         HttpsURLConnection.setDefaultSSLSocketFactory(tls.getSocketFactory());
 
         int requests = args.length > 0 ? Integer.parseInt(args[0]) : 4000;
@@ -74,6 +77,7 @@ public class Serve {
             var certificate = new SSLHostConfigCertificate(host, SSLHostConfigCertificate.Type.EC);
             certificate.setCertificateKeystore(keys);
             certificate.setCertificateKeystorePassword(PASSWORD);
+            host.setSessionCacheSize(CACHED_SESSIONS);
             host.addCertificate(certificate);
             connector.addSslHostConfig(host);
             connector.setProperty("SSLEnabled", "true");

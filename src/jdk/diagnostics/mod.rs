@@ -27,8 +27,9 @@ pub fn print(text: &str) {
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }
 
-/// What the flags ask to be printed before the first class is loaded.
+/// Gets ready for faults, and prints what the flags ask for, before the first class is loaded.
 pub fn at_start() {
+    crate::faults::install();
     let flags = &launch().options.flags;
     if flags.print_command_line_flags {
         print(&(flags.command_line() + "\n"));
@@ -41,6 +42,7 @@ pub fn at_start() {
 
 /// Lets tools find the VM, once the class library is up.
 pub fn open_to_tools(t: &Thread) -> JResult<()> {
+    t.set_os_name("main");
     counters::start();
     attach::start(t);
     agent::start_if_asked(t)

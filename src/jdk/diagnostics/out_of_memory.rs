@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cupping_vm::Thread;
 
-use super::{flags, heap_dump, own_files, print};
+use super::{flags, heap_dump, print};
 use crate::launch;
 
 const EXIT_STATUS: i32 = 3;
@@ -26,7 +26,6 @@ pub fn report(t: &Thread, message: &str) {
     }
     if flags.crash_on_out_of_memory_error {
         print(&format!("Aborting due to java.lang.OutOfMemoryError: {message}\n"));
-        own_files::remove_all();
         std::process::abort();
     }
     if flags.exit_on_out_of_memory_error {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -25,7 +26,8 @@ pub fn create<R>(path: &Path, make: impl FnOnce() -> io::Result<R>) -> io::Resul
 }
 
 pub extern "C" fn remove_all() {
-    for path in FILES.lock().take().into_iter().flatten() {
+    // A thread that has faulted may hold the lock.
+    for path in FILES.try_lock_for(Duration::from_secs(1)).and_then(|mut files| files.take()).into_iter().flatten() {
         // Someone may have cleaned the folder.
         let _ = std::fs::remove_file(path);
     }

@@ -6,7 +6,6 @@ use cupping_vm::{Class, Handle, Thread, known, known_methods, vm};
 
 use super::{ERROR, OK};
 use crate::abi::{Ref, in_vm, object_of};
-use crate::diagnostics::own_files;
 use crate::diagnostics::thread_dump::frame_line;
 
 known_methods! {
@@ -53,8 +52,7 @@ c_functions! {
     fn FatalError(t, message: &[u8]) -> () {
         println!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message));
         t.frames().for_each(|frame| print!("{}", frame_line(frame.method, frame.bci())));
-        own_files::remove_all();
-        std::process::abort()
+        crate::faults::die(libc::SIGABRT)
     }
 
     fn IsSameObject(_t, first: Ref, second: Ref) -> bool {

@@ -185,26 +185,26 @@ natives! { NATIVES;
         Ok(())
     }
 
-    fn setMemory0(_t, _this: Ref, base: Ref, offset: i64, size: i64, value: u8) -> () {
+    fn setMemory0(t, _this: Ref, base: Ref, offset: i64, size: i64, value: u8) -> () {
         // SAFETY: see the module's comment.
         unsafe { address::<u8>(base, offset).write_bytes(value, size as usize) };
-        Ok(())
+        t.check_memory_fault()
     }
 
-    fn copyMemory0(_t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64) -> () {
+    fn copyMemory0(t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64) -> () {
         // SAFETY: see the module's comment.
         unsafe { address::<u8>(source, from).copy_to(address(target, to), size as usize) };
-        Ok(())
+        t.check_memory_fault()
     }
 
-    fn copySwapMemory0(_t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64, element: i64) -> () {
+    fn copySwapMemory0(t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64, element: i64) -> () {
         // SAFETY: see the module's comment.
         let copy = unsafe {
             address::<u8>(source, from).copy_to(address(target, to), size as usize);
             buffer(address::<u8>(target, to), size as usize)
         };
         copy.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
-        Ok(())
+        t.check_memory_fault()
     }
 
     fn objectFieldOffset0(t, _this: Ref, field: Handle) -> i64 {

@@ -114,15 +114,20 @@ impl CodeCache {
         self.peak.load(Ordering::Relaxed)
     }
 
-    /// The code that a return address lies in, which stays while a frame of it does.
+    /// The code that a running instruction or a return address lies in, which stays while a frame of it does.
     #[inline]
-    pub(crate) fn site_at(&self, return_address: usize) -> Option<(&'static Code, &'static CallSite)> {
-        if !self.range.contains(&return_address) {
+    pub(crate) fn code_at(&self, address: usize) -> Option<&'static Code> {
+        if !self.range.contains(&address) {
             return None;
         }
-        let owner = self.owners[(return_address - self.range.start) / ALIGNMENT].load(Ordering::Acquire);
+        let owner = self.owners[(address - self.range.start) / ALIGNMENT].load(Ordering::Acquire);
         // SAFETY: `install` recorded the code before it could run, and code with a frame is not freed.
-        let code = unsafe { &*(owner as *const Code) };
+        Some(unsafe { &*(owner as *const Code) })
+    }
+
+    #[inline]
+    pub(crate) fn site_at(&self, return_address: usize) -> Option<(&'static Code, &'static CallSite)> {
+        let code = self.code_at(return_address)?;
         let sites = &code.artifact.call_sites;
         let found =
             sites.binary_search_by_key(&((return_address - code.range.start) as u32), |site| site.return_offset);

@@ -62,7 +62,7 @@ impl Entry {
 extern "C" fn poll(t: &Thread) -> u64 {
     t.alarm.store(t.stack_limit.get(), Ordering::SeqCst);
     t.poll();
-    let is_wanted = t.is_suspended() || t.async_exception.get().is_some();
+    let is_wanted = t.is_suspended() || t.async_exception.get().is_some() || t.has_faulted.load(Ordering::SeqCst);
     if is_wanted {
         t.sound_alarm();
     }

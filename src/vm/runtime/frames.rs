@@ -17,7 +17,7 @@
 use crate::compiler::cache::Code;
 use crate::compiler::{CallSite, Scope};
 use crate::interpreter::code::{Site, Translation};
-use crate::{Method, Object, Slot, Thread, vm};
+use crate::{Method, Object, Slot, Thread, Vm, vm};
 
 pub(crate) const ARGUMENTS: isize = 16;
 const RETURN_ADDRESS: isize = 8;
@@ -100,10 +100,13 @@ impl Activation {
     fn caller(&self) -> Option<Activation> {
         match *self {
             Activation::Interpreted(frame) => Activation::at(word(frame.base, 0)),
-            Activation::Compiled { base, .. } => {
-                Activation::compiled_caller(base).or_else(|| Activation::at(word(base, 0)))
-            }
+            Activation::Compiled { base, .. } => Activation::caller_of_compiled(base),
         }
+    }
+
+    #[inline]
+    fn caller_of_compiled(base: usize) -> Option<Activation> {
+        Activation::compiled_caller(base).or_else(|| Activation::at(word(base, 0)))
     }
 
     pub(crate) fn interpreted(self) -> Option<Frame> {
@@ -202,10 +205,39 @@ impl Iterator for Frames {
     }
 }
 
+impl Vm {
+    pub fn is_generated_code(&self, instruction: usize) -> bool {
+        self.is_interpreter_code(instruction) || self.code_cache.code_at(instruction).is_some()
+    }
+
+    pub fn is_interpreter_code(&self, instruction: usize) -> bool {
+        crate::metadata::low::HANDLERS.contains(&instruction)
+    }
+}
+
 impl Thread {
     /// The frames of the calling thread or of a stopped one, newest first.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
         Frames::from(Activation::at(self.last_frame.get()))
+    }
+
+    /// The methods and positions of the calling thread, which a signal has stopped at any instruction. If that is in
+    /// Java code, whose frame pointer is `base`, only the newest method's position is unknown. The walk may fault.
+    pub fn frames_at_fault(
+        &self,
+        instruction: usize,
+        base: usize,
+    ) -> impl Iterator<Item = (&'static Method, Option<u16>)> {
+        let (newest, older) = match vm().code_cache.code_at(instruction) {
+            Some(code) => (Some(code.method), Activation::caller_of_compiled(base)),
+            None if vm().is_interpreter_code(instruction) => match Activation::at(base) {
+                Some(top @ Activation::Interpreted(frame)) => (Some(frame.method), top.caller()),
+                other => (None, other),
+            },
+            None => (None, Activation::at(self.last_frame.get())),
+        };
+        let older = Frames::from(older).map(|frame| (frame.method, frame.bci()));
+        newest.map(|method| (method, None)).into_iter().chain(older)
     }
 
     pub(crate) fn activations(&self) -> impl Iterator<Item = Activation> + use<> {

@@ -106,11 +106,27 @@ impl Thread {
         self.wait_event.signal();
     }
 
-    /// Acts on `Thread.suspend` and `Thread.stop`.
+    /// Makes the thread throw at its next poll. A signal handler may call this.
+    pub fn note_memory_fault(&self) {
+        self.has_faulted.store(true, Ordering::SeqCst);
+        self.ticks.set(0);
+        self.sound_alarm();
+    }
+
+    pub fn check_memory_fault(&self) -> JResult<()> {
+        if !self.has_faulted.load(Ordering::SeqCst) {
+            return Ok(());
+        }
+        self.has_faulted.store(false, Ordering::SeqCst);
+        Err(self.throw(&known::INTERNAL_ERROR, "a fault occurred in a recent unsafe memory access operation"))
+    }
+
+    /// Acts on `Thread.suspend`, `Thread.stop` and memory faults.
     pub fn check_async_exception(&self) -> JResult<()> {
         while self.is_suspended() {
             self.blocking(|| self.wait_event.wait(None));
         }
+        self.check_memory_fault()?;
         let Some(exception) = self.async_exception.get() else { return Ok(()) };
         self.async_exception.set(None);
         Err(self.throw_object(exception))

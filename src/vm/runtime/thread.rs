@@ -48,6 +48,8 @@ pub struct Thread {
     pub critical_regions: Cell<u32>,
     /// An exception that `Thread.stop` wants thrown.
     pub(crate) async_exception: Slot,
+    /// An access through `Unsafe` has faulted, and the thread has not thrown for it yet.
+    pub(crate) has_faulted: AtomicBool,
     pub(crate) suspended: AtomicBool,
     pub(crate) running: AtomicBool,
     pub(crate) daemon: AtomicBool,
@@ -95,6 +97,7 @@ impl Thread {
             handle_floor: Cell::new(0),
             critical_regions: Cell::new(0),
             async_exception: Slot::empty(),
+            has_faulted: AtomicBool::new(false),
             suspended: AtomicBool::new(false),
             running: AtomicBool::new(false),
             daemon: AtomicBool::new(false),
