@@ -4,8 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const HOW_TO_GET_ONE: &str =
-    "Install JDK 17 (on Debian or Ubuntu: sudo apt-get install openjdk-17-jdk-headless), or set JAVA_HOME to one.";
+const HOW_TO_GET_ONE: &str = "Install JDK 17, 21 or 25 (on Debian or Ubuntu: sudo apt-get install openjdk-17-jdk-headless), or set JAVA_HOME to one.";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JdkError {

@@ -1,4 +1,4 @@
-//! Where fields go in an object, with the same result as HotSpot 17.
+//! Where fields go in an object, with the same result as HotSpot.
 //!
 //! Primitives are placed from the widest to the narrowest, then references. Each takes the smallest hole
 //! that fits it, holes among inherited fields included, or else goes at the end.
@@ -35,6 +35,7 @@ pub fn pack_instance_fields(
     inherited: &[(u32, u8)],
     super_is_contended: bool,
     class_is_contended: bool,
+    references_first: bool,
     fields: &[FieldSpec],
 ) -> Packed {
     let mut packer = Packer::new(layout.header_size, fields);
@@ -51,7 +52,10 @@ pub fn pack_instance_fields(
     if class_is_contended {
         packer.pad();
     }
-    packer.place_group((0..fields.len()).filter(|&index| fields[index].contended_group.is_none()));
+    let plain = || (0..fields.len()).filter(|&index| fields[index].contended_group.is_none());
+    for references in [references_first, !references_first] {
+        packer.place_group(plain().filter(|&index| fields[index].is_reference == references));
+    }
 
     let mut needs_tail = class_is_contended;
     for (first, field) in fields.iter().enumerate() {

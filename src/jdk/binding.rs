@@ -11,7 +11,7 @@ use libloading::os::unix::Library;
 use crate::abi::{Argument, Ref, object_of};
 
 known_methods! {
-    FIND_NATIVE = known::CLASS_LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J";
+    FIND_NATIVE = known::CLASS_LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
 }
 
 /// The JDK's `libjava`, which holds natives that are needed before Java code can load a library.
@@ -34,7 +34,9 @@ fn find_jni_function(t: &Thread, method: &'static Method) -> JResult<usize> {
         return Ok(function);
     }
     for name in names.iter().rev() {
-        let found = FIND_NATIVE.call(t, &[class.loader.object().into(), t.new_string(name)?.into()])?.to_word();
+        let (symbol, java_name) = (t.new_string(name)?.into(), t.new_string_mutf8(method.name)?.into());
+        let found = FIND_NATIVE.call(t, &[class.loader.object().into(), class.mirror().into(), symbol, java_name])?;
+        let found = found.to_word();
         if found != 0 {
             return Ok(found as usize);
         }

@@ -4,25 +4,25 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
-use cupping_classpath::Jdk;
+use cupping_classpath::{Jdk, Release};
 use cupping_options::{Action, Logging, Message, Program, Stream};
 use cupping_vm::{
-    Class, Handle, JResult, Sharing, Thread, Value, known, known_classes, known_methods, spawn_os_thread, vm,
+    Class, Handle, JResult, Method, Sharing, Thread, Value, known, known_classes, known_methods, spawn_os_thread, vm,
 };
 
-use crate::reflect::array_from;
+use crate::reflect::{array_from, method_of};
 use crate::{LAUNCH, Launch, halt, launch, startup};
-
-const SUPPORTED_RELEASE: u32 = 17;
 
 known_classes! {
     HELPER = "sun/launcher/LauncherHelper";
     VERSION_PROPS = "java/lang/VersionProps";
+    METHOD_FINDER = "jdk/internal/misc/MethodFinder";
     SHUTDOWN = "java/lang/Shutdown";
 }
 
 known_methods! {
     LOAD_MAIN = HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;";
+    FIND_MAIN = METHOD_FINDER, "findMainMethod", "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
     PLATFORM_STRING = HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;";
     SHOW_SETTINGS = HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V";
     BEGIN_HELP = HELPER, "initHelpMessage", "(Ljava/lang/String;)V";
@@ -85,12 +85,13 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
 
 fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<Jdk, String> {
     let jdk = Jdk::find_with(java_home.as_deref(), path.as_deref()).map_err(|error| error.to_string())?;
-    if jdk.feature() == SUPPORTED_RELEASE {
+    if Release::of(jdk.feature()).is_some() {
         return Ok(jdk);
     }
+    let supported = Release::ALL.map(|release| release.feature.to_string()).join(", ");
     Err(format!(
-        "cupping runs on the class library of JDK {SUPPORTED_RELEASE}, but {} is JDK {}. Install it (on Debian: apt \
-         install openjdk-{SUPPORTED_RELEASE}-jdk-headless) and set JAVA_HOME to its folder.",
+        "cupping runs on the class library of one of the JDKs {supported}, but {} is JDK {}. Install one (on Debian: apt \
+         install default-jdk-headless) and set JAVA_HOME to its folder.",
         jdk.home().display(),
         jdk.feature()
     ))
@@ -188,6 +189,19 @@ fn run_main(t: &Thread, program: &Program, is_dry_run: bool) -> JResult<Value> {
         return Ok(Value::Void);
     }
     class.initialize(t)?;
-    let main = class.find_method(b"main", b"([Ljava/lang/String;)V").filter(|main| main.is_static());
-    t.call(main.ok_or_else(|| t.throw(&known::NO_SUCH_METHOD_ERROR, "main"))?, &[arguments.into()])
+    let main = find_main(t, class)?;
+    let constructor = class.declared_method(b"<init>", b"()V").filter(|_| !main.is_static());
+    let receiver = constructor.map(|constructor| t.construct(constructor, &[])).transpose()?;
+    let arguments = Vec::from_iter(receiver.into_iter().chain([arguments]).map(Value::from));
+    t.call_virtual(main, &arguments[..main.argument_count.into()])
+}
+
+/// `checkAndLoadMain` has made sure that there is one, and a constructor if it needs that.
+fn find_main(t: &Thread, class: &'static Class) -> JResult<&'static Method> {
+    let classic = class.find_method(b"main", b"([Ljava/lang/String;)V").filter(|main| main.is_static());
+    if let Some(main) = classic.filter(|main| main.class() == class && !main.is_private()) {
+        return Ok(main);
+    }
+    let chosen = FIND_MAIN.call(t, &[class.mirror().into()])?.reference().map(|main| method_of(main.object()));
+    chosen.or(classic).ok_or_else(|| t.throw(&known::NO_SUCH_METHOD_ERROR, "main"))
 }

@@ -5,7 +5,7 @@
 
 use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
 
-use crate::jvm::{arrays, classes, system};
+use crate::jvm::{arrays, system};
 
 /// An argument or a result, as a register holds it.
 trait Word: Sized {
@@ -129,12 +129,25 @@ leaves! {
         "isArray" "()Z" |_, class: &Class| Some(class.is_array());
         "isInterface" "()Z" |_, class: &Class| Some(class.is_interface());
         "isPrimitive" "()Z" |_, class: &Class| Some(class.is_primitive());
-        "getModifiers" "()I" |_, class: &Class| Some(i32::from(classes::modifiers(class)));
+        "getModifiers" "()I" |_, class: &Class| Some(i32::from(class.modifiers()));
         "isHidden" "()Z" |_, class: &Class| Some(class.is_hidden);
         "getSuperclass" "()Ljava/lang/Class;" |_, class: &Class| class.superclass().filter(|_| !class.is_interface());
     }
     "java/lang/Thread" {
         "holdsLock" "(Ljava/lang/Object;)Z" |t, object: Object| Some(t.holds_lock(object));
+        "currentCarrierThread" "()Ljava/lang/Thread;" |t| t.java_thread();
+        "setCurrentThread" "(Ljava/lang/Thread;)V" |t, _carrier: Object, thread: Object| { t.set_current_thread(thread); Some(()) };
+        "scopedValueCache" "()[Ljava/lang/Object;" |t| Some(t.scoped_value_cache.get());
+        "setScopedValueCache" "([Ljava/lang/Object;)V" |t, cache: Option<Object>| { t.scoped_value_cache.set(cache); Some(()) };
+        "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" |_| Some(());
+    }
+    "java/lang/VirtualThread" {
+        "notifyJvmtiStart" "()V" |_| Some(());
+        "notifyJvmtiEnd" "()V" |_| Some(());
+        "notifyJvmtiMount" "(Z)V" |_| Some(());
+        "notifyJvmtiUnmount" "(Z)V" |_| Some(());
+        "notifyJvmtiHideFrames" "(Z)V" |_| Some(());
+        "notifyJvmtiDisableSuspend" "(Z)V" |_| Some(());
     }
     "java/lang/reflect/Array" {
         "getLength" "(Ljava/lang/Object;)I" |_, array: Object| array.class().is_array().then(|| array.length() as i32);

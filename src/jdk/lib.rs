@@ -11,6 +11,7 @@ mod archive;
 mod binding;
 mod diagnostics;
 mod faults;
+mod foreign;
 mod jni;
 mod jvm;
 mod launcher;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use cupping_classpath::{ClassPath, Image};
+use cupping_classpath::{ClassPath, Image, Release};
 use cupping_heap::Heap;
 use cupping_jit::Jit;
 use cupping_options::{Execution, LaunchError, MethodArea, Options};
@@ -29,7 +29,6 @@ known_classes! {
 
 known_fields! {
     COMPACT_STRINGS = known::STRING, "COMPACT_STRINGS";
-    THREAD_PRIORITY = known::THREAD, "priority";
     ADDRESS_SIZE = UNSAFE_CONSTANTS, "ADDRESS_SIZE0";
     PAGE_SIZE = UNSAFE_CONSTANTS, "PAGE_SIZE";
     UNALIGNED_ACCESS = UNSAFE_CONSTANTS, "UNALIGNED_ACCESS";
@@ -38,7 +37,7 @@ known_fields! {
 
 known_methods! {
     NEW_SYSTEM_GROUP = THREAD_GROUP, "<init>", "()V";
-    NEW_GROUP = THREAD_GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+    NEW_GROUP = THREAD_GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
     ADD_TO_GROUP = THREAD_GROUP, "add", "(Ljava/lang/Thread;)V";
     NEW_NAMED_THREAD = known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
     NEW_UNNAMED_THREAD = known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V";
@@ -68,6 +67,7 @@ pub fn create_vm(sharing: Sharing) -> Result<&'static Thread, LaunchError> {
         appended: (!appended.is_empty()).then(|| ClassPath::new(appended.iter().map(Into::into), jdk.feature())),
     };
     let settings = Settings {
+        release: Release::of(jdk.feature()).expect("the launcher has checked the release"),
         stack_size: options.stack_size(),
         verify: flags.bytecode_verification_remote,
         enable_preview: options.enable_preview,
@@ -146,7 +146,7 @@ pub fn start_class_library(t: &Thread) -> JResult<bool> {
     SYSTEM.initialized(t)?;
     known::CLASS.initialized(t)?;
     let system_group = NEW_SYSTEM_GROUP.construct(t, &[])?;
-    let main_group = NEW_GROUP.construct(t, &[Ref::None.into(), system_group.into(), t.new_string("main")?.into()])?;
+    let main_group = NEW_GROUP.construct(t, &[system_group.into(), t.new_string("main")?.into()])?;
     MAIN_GROUP.get_or_init(|| vm().global_handles.add(main_group.object()));
     create_thread_object(t, Some(b"main"), main_group)?;
     known::MODULE.initialized(t)?;
@@ -179,13 +179,13 @@ fn main_group() -> Handle {
 /// The constructor asks for the current thread, so the object is bound before it runs.
 fn create_thread_object(t: &Thread, name: Option<&[u8]>, group: Handle) -> JResult<Handle> {
     let thread = t.new_object(known::THREAD.initialized(t)?)?;
-    thread.set(&THREAD_PRIORITY, NORMAL_PRIORITY);
+    known::THREAD_PRIORITY.set(thread.object(), NORMAL_PRIORITY);
     t.bind(thread.object());
-    thread.set(&known::THREAD_STATUS, 0i32);
+    known::THREAD_STATUS.set(thread.object(), 0);
     let constructor = if name.is_some() { &NEW_NAMED_THREAD } else { &NEW_UNNAMED_THREAD };
     constructor
         .call(t, &[thread.into(), group.into(), name.map(|name| t.new_string_mutf8(name)).transpose()?.into()])?;
-    thread.set(&known::THREAD_DAEMON, u8::from(t.is_daemon()));
+    known::THREAD_DAEMON.set(thread.object(), t.is_daemon().into());
     t.bind(thread.object());
     Ok(thread)
 }
@@ -200,8 +200,8 @@ pub fn adopt_thread(t: &Thread, name: Option<&[u8]>, group: Ref) -> JResult<()> 
 pub fn start_service_thread(t: &Thread, name: &str, body: fn(&Thread, Handle) -> JResult<()>) -> JResult<()> {
     let group = main_group().get_ref(t, &GROUP_PARENT);
     let thread = NEW_NAMED_THREAD.construct(t, &[group.into(), t.new_string(name)?.into()])?;
-    thread.set(&known::THREAD_DAEMON, 1u8);
-    thread.set(&THREAD_PRIORITY, SERVICE_PRIORITY);
+    known::THREAD_DAEMON.set(thread.object(), 1);
+    known::THREAD_PRIORITY.set(thread.object(), SERVICE_PRIORITY);
     ADD_TO_GROUP.call(t, &[group.into(), thread.into()])?;
     t.start(thread, body)
 }

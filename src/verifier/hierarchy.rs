@@ -16,6 +16,11 @@ pub struct Unloadable;
 /// Each question loads the classes that it names, and is asked only where HotSpot loads them too.
 /// No question names an array class, or the class under analysis as `class`.
 pub trait Hierarchy {
+    /// Whether code may end in `jsr`, which JDK 17 refuses.
+    fn links_final_jsr(&self) -> bool {
+        false
+    }
+
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable>;
 
     /// The names of all superclasses, nearest first.

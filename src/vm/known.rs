@@ -1,8 +1,16 @@
-//! The JDK's classes, fields and methods that the VM refers to by name. What differs between releases belongs here.
+//! The JDK's classes, fields and methods that the VM refers to by name.
 //!
-//! Each is looked up at its first use. Other crates declare their own with the same three macros.
+//! Each is looked up at its first use, as the `Release` says where it differs. Other crates declare their own with the
+//! same three macros.
 
-use crate::{AtomicLow, Class, Field, Handle, JResult, Method, Object, Thread, Value, fatal, vm};
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use cupping_classpath::release::ChangedMethod;
+use smallvec::SmallVec;
+
+use crate::{AtomicLow, Class, Field, Handle, JResult, Method, Object, Primitive, Thread, Value, fatal, release, vm};
 
 /// A class of the boot loader.
 pub struct KnownClass {
@@ -14,6 +22,7 @@ pub struct KnownField {
     class: &'static KnownClass,
     name: &'static str,
     field: AtomicLow<Field>,
+    is_absent: AtomicBool,
 }
 
 pub struct KnownMethod {
@@ -21,6 +30,7 @@ pub struct KnownMethod {
     name: &'static str,
     descriptor: &'static str,
     method: AtomicLow<Method>,
+    change: OnceLock<Option<&'static ChangedMethod>>,
 }
 
 impl KnownClass {
@@ -57,52 +67,112 @@ impl KnownClass {
 
 impl KnownField {
     pub const fn new(class: &'static KnownClass, name: &'static str) -> KnownField {
-        KnownField { class, name, field: AtomicLow::empty() }
+        KnownField { class, name, field: AtomicLow::empty(), is_absent: AtomicBool::new(false) }
     }
 
     /// The field, whose class must have been loaded. A static one is read through the class's mirror.
     #[inline]
     pub fn get(&self) -> &'static Field {
-        self.field.get().unwrap_or_else(|| self.find())
+        self.if_present()
+            .unwrap_or_else(|| fatal(format_args!("this JDK has no field {}.{}", self.class.name, self.name)))
+    }
+
+    /// For a field that only some releases have.
+    #[inline]
+    pub fn if_present(&self) -> Option<&'static Field> {
+        self.field.get().or_else(|| if self.is_absent.load(Relaxed) { None } else { self.find() })
     }
 
     #[cold]
-    fn find(&self) -> &'static Field {
-        let field = self.class.loaded().fields.iter().rfind(|field| field.name == self.name.as_bytes());
-        let field =
-            field.unwrap_or_else(|| fatal(format_args!("this JDK has no field {}.{}", self.class.name, self.name)));
-        self.field.set(field);
-        field
+    fn find(&self) -> Option<&'static Field> {
+        let declared = (self.class.name, self.name);
+        let (class, name) = release().moved_fields.iter().find(|it| it.0 == declared).map_or(declared, |it| it.1);
+        let field = KnownClass::new(class).loaded().fields.iter().rfind(|field| field.name == name.as_bytes());
+        self.is_absent.store(field.is_none(), Relaxed);
+        field.inspect(|field| self.field.set(field))
     }
 }
 
 impl KnownMethod {
     pub const fn new(class: &'static KnownClass, name: &'static str, descriptor: &'static str) -> KnownMethod {
-        KnownMethod { class, name, descriptor, method: AtomicLow::empty() }
+        KnownMethod { class, name, descriptor, method: AtomicLow::empty(), change: OnceLock::new() }
+    }
+
+    fn change(&self) -> Option<&'static ChangedMethod> {
+        let declared = (self.class.name, self.name);
+        *self.change.get_or_init(|| release().changed_methods.iter().find(|change| change.declared == declared))
     }
 
     /// The method, with its class initialized.
     pub fn get(&self, t: &Thread) -> JResult<&'static Method> {
-        let class = self.class.initialized(t)?;
-        Ok(self.method.get().unwrap_or_else(|| {
-            let Some(method) = class.find_method(self.name.as_bytes(), self.descriptor.as_bytes()) else {
-                fatal(format_args!("this JDK has no method {}.{}{}", self.class.name, self.name, self.descriptor));
-            };
-            self.method.set(method);
-            method
-        }))
+        if let Some(method) = self.method.get() {
+            return method.class().initialize(t).map(|()| method);
+        }
+        let declared = (self.class.name, self.name, self.descriptor);
+        let (class, name, descriptor) = self.change().and_then(|change| change.actual).unwrap_or(declared);
+        let Some(method) = KnownClass::new(class).initialized(t)?.find_method(name.as_bytes(), descriptor.as_bytes())
+        else {
+            fatal(format_args!("this JDK has no method {class}.{name}{descriptor}"));
+        };
+        self.method.set(method);
+        Ok(method)
     }
 
     /// Calls a static method, or an instance method with virtual dispatch on the first argument.
+    /// After the declared arguments come any that only other releases take.
     pub fn call(&self, t: &Thread, arguments: &[Value]) -> JResult<Value> {
-        t.call_virtual(self.get(t)?, arguments)
+        if self.change().is_some_and(|change| change.actual.is_none()) {
+            return Ok(Value::Void);
+        }
+        let method = self.get(t)?;
+        match self.change() {
+            Some(change) => t.call_virtual(method, &Vec::from_iter(change.arguments.iter().map(|&at| arguments[at]))),
+            None => t.call_virtual(method, &arguments[..method.argument_count.into()]),
+        }
     }
 
     /// Makes an object with this constructor.
     pub fn construct(&self, t: &Thread, arguments: &[Value]) -> JResult<Handle> {
-        t.construct(self.get(t)?, arguments)
+        let object = t.new_object(self.get(t)?.class())?;
+        let arguments: SmallVec<[Value; 12]> = [object.into()].into_iter().chain(arguments.iter().copied()).collect();
+        self.call(t, &arguments).map(|_| object)
     }
 }
+
+/// A field that only platform threads have. It is in the `Thread` itself, or in an object that the constructor makes.
+pub struct ThreadField<T>(KnownField, PhantomData<T>);
+
+impl<T> ThreadField<T> {
+    const fn new(name: &'static str) -> Self {
+        ThreadField(KnownField::new(&THREAD_FIELDS, name), PhantomData)
+    }
+
+    fn owner(java_thread: Object) -> Option<Object> {
+        THREAD_HOLDER.if_present().map_or(Some(java_thread), |holder| java_thread.get_ref(holder))
+    }
+}
+
+impl<T: Primitive + Default> ThreadField<T> {
+    pub fn get(&self, java_thread: Object) -> T {
+        Self::owner(java_thread).map_or_else(T::default, |owner| owner.get(&self.0))
+    }
+
+    pub fn set(&self, java_thread: Object, value: T) {
+        Self::owner(java_thread).inspect(|owner| owner.set(&self.0, value));
+    }
+}
+
+impl ThreadField<Object> {
+    pub fn get_ref(&self, java_thread: Object) -> Option<Object> {
+        Self::owner(java_thread)?.get_ref(&self.0)
+    }
+}
+
+pub static THREAD_DAEMON: ThreadField<u8> = ThreadField::new("daemon");
+pub static THREAD_GROUP: ThreadField<Object> = ThreadField::new("group");
+pub static THREAD_PRIORITY: ThreadField<i32> = ThreadField::new("priority");
+pub static THREAD_STACK_SIZE: ThreadField<i64> = ThreadField::new("stackSize");
+pub static THREAD_STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 
 /// `NAME = "java/lang/Name";`
 #[macro_export]
@@ -128,32 +198,6 @@ macro_rules! known_methods {
     };
 }
 
-/// The fields that the VM adds to a class of the boot loader, with their descriptors. They have the sizes of
-/// HotSpot's, so that objects do too; those called `spare` serve only that end.
-pub(crate) fn injected_fields(class: &[u8]) -> &'static [(&'static str, &'static str)] {
-    const OBJECT: &str = "Ljava/lang/Object;";
-    match class {
-        b"java/lang/Class" => &[
-            ("metadata", "J"),
-            ("spare", "J"),
-            ("size", "I"),
-            ("staticReferences", "I"),
-            ("protectionDomain", OBJECT),
-            ("signers", OBJECT),
-            ("sourceFile", OBJECT),
-        ],
-        b"java/lang/String" => &[("spare", "B")],
-        b"java/lang/ClassLoader" => &[("data", "J")],
-        b"java/lang/Module" => &[("entry", "J")],
-        b"java/lang/StackFrameInfo" => &[("spare", "S")],
-        b"java/lang/InternalError" => &[("spare", "Z")],
-        b"java/lang/invoke/MemberName" => &[("vmindex", "J")],
-        b"java/lang/invoke/ResolvedMethodName" => &[("holder", OBJECT), ("target", "J")],
-        b"java/lang/invoke/MethodHandleNatives$CallSiteContext" => &[("spare", "J"), ("spare", "J")],
-        _ => &[],
-    }
-}
-
 known_classes! {
     OBJECT = "java/lang/Object";
     CLASS = "java/lang/Class";
@@ -163,6 +207,7 @@ known_classes! {
     CLASS_LOADER = "java/lang/ClassLoader";
     MODULE = "java/lang/Module";
     THREAD = "java/lang/Thread";
+    THREAD_FIELDS = "java/lang/Thread$FieldHolder";
     REFERENCE = "java/lang/ref/Reference";
     SOFT_REFERENCE = "java/lang/ref/SoftReference";
     FINALIZER = "java/lang/ref/Finalizer";
@@ -228,6 +273,8 @@ known_fields! {
     CLASS_MODULE = CLASS, "module";
     CLASS_COMPONENT_TYPE = CLASS, "componentType";
     CLASS_DATA = CLASS, "classData";
+    CLASS_MODIFIERS = CLASS, "modifiers";
+    CLASS_IS_PRIMITIVE = CLASS, "primitive";
     STRING_VALUE = STRING, "value";
     STRING_CODER = STRING, "coder";
     CLASS_LOADER_DATA = CLASS_LOADER, "data";
@@ -238,12 +285,11 @@ known_fields! {
     MODULE_ENTRY = MODULE, "entry";
     MODULE_NAME = MODULE, "name";
     MODULE_LOADER = MODULE, "loader";
+    THREAD_HOLDER = THREAD, "holder";
+    THREAD_SCOPED_VALUES = THREAD, "scopedValueBindings";
     THREAD_NAME = THREAD, "name";
-    THREAD_DAEMON = THREAD, "daemon";
     THREAD_EETOP = THREAD, "eetop";
     THREAD_INTERRUPTED = THREAD, "interrupted";
-    THREAD_STACK_SIZE = THREAD, "stackSize";
-    THREAD_STATUS = THREAD, "threadStatus";
     THROWABLE_BACKTRACE = THROWABLE, "backtrace";
     THROWABLE_CAUSE = THROWABLE, "cause";
     THROWABLE_DEPTH = THROWABLE, "depth";
@@ -258,7 +304,7 @@ known_fields! {
     LAMBDA_FORM_ENTRY = LAMBDA_FORM, "vmentry";
     MEMBER_NAME_METHOD = MEMBER_NAME, "method";
     MEMBER_NAME_INDEX = MEMBER_NAME, "vmindex";
-    RESOLVED_METHOD_HOLDER = RESOLVED_METHOD_NAME, "holder";
+    RESOLVED_METHOD_HOLDER = RESOLVED_METHOD_NAME, "vmholder";
     RESOLVED_METHOD_TARGET = RESOLVED_METHOD_NAME, "target";
 }
 
@@ -275,9 +321,9 @@ known_methods! {
     LINK_METHOD_HANDLE_CONSTANT = METHOD_HANDLE_NATIVES, "linkMethodHandleConstant",
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
     LINK_DYNAMIC_CONSTANT = METHOD_HANDLE_NATIVES, "linkDynamicConstant",
-        "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+        "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
     LINK_CALL_SITE = METHOD_HANDLE_NATIVES, "linkCallSite",
-        "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
+        "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;\
          [Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
     LINK_METHOD = METHOD_HANDLE_NATIVES, "linkMethod",
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;\

@@ -9,6 +9,7 @@
 
 mod archive;
 pub mod compiler;
+mod continuation;
 mod interpreter;
 pub mod known;
 mod loading;
@@ -20,10 +21,12 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use cupping_classpath::Release;
 use cupping_heap::{FullCollection, Heap, Layout, Report};
 
 pub use archive::Sharing;
-pub use interpreter::call_c_function;
+pub use continuation::{Pin, WAIT, YIELD};
+pub use interpreter::c_calls::{CFrame, c_callback, call_c_function};
 pub use known::{KnownClass, KnownField, KnownMethod};
 pub use loading::boot_path::BootPath;
 pub use loading::define::{Definition, Hidden};
@@ -72,6 +75,7 @@ pub trait Hooks: Send + Sync {
 
 /// The flags that the core acts on.
 pub struct Settings {
+    pub release: &'static Release,
     pub stack_size: usize,
     pub verify: bool,
     pub enable_preview: bool,
@@ -157,6 +161,11 @@ static VM: OnceLock<Vm> = OnceLock::new();
 #[inline]
 pub fn vm() -> &'static Vm {
     VM.get().expect("the VM has been created")
+}
+
+/// The release of the JDK that the VM runs on.
+pub fn release() -> &'static Release {
+    vm().settings.release
 }
 
 /// Ends the process over something that Java code cannot be told about.

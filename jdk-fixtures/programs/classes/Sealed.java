@@ -1,7 +1,6 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 package classes;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 import static support.Assembler.OBJECT;
 import static support.Show.attempt;
 import static support.Show.show;
@@ -16,14 +15,13 @@ public class Sealed {
     enum Operation { NEGATE { @Override public String toString() { return "-"; } } }
 
     // The JDK's copy of ASM predates sealed classes, and marks its support for them so.
-    @SuppressWarnings("deprecation")
     public static void main(String[] args) throws Exception {
         for (Class<?> type : List.of(Shape.class, Circle.class, Open.class, Operation.class, Shape[].class, int.class)) {
             show(type.getName(), type.isSealed(), type.getPermittedSubclasses());
         }
         Assembler loader = new Assembler();
         for (Assembler.Draft sealed : List.of(loader.open("p/Parent", OBJECT), loader.contract("p/Contract"))) {
-            List.of("p/Permitted", "q/Public", "q/Internal", "p/Missing", "p/Foreign").forEach(sealed.writer::visitPermittedSubclassExperimental);
+            List.of("p/Permitted", "q/Public", "q/Internal", "p/Missing", "p/Foreign").forEach(sealed.writer::visitPermittedSubclass);
         }
         loader.open("p/Permitted", "p/Parent", "p/Contract");
         loader.open("p/Intruder", "p/Parent");

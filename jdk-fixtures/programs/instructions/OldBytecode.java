@@ -1,14 +1,13 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 // stress: -XX:GCStressInterval=200
 package instructions;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 import static support.Show.attempt;
 import static support.Show.show;
 
 import java.util.List;
-import jdk.internal.org.objectweb.asm.Label;
-import jdk.internal.org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
 import support.Assembler;
 
 /** Subroutines, wide forms and narrowing, which javac never emits. */

@@ -47,7 +47,8 @@ public class VarHandles {
         byte[] bytes = new byte[16];
         VarHandle view = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
         view.set(bytes, 3, 0x0102030405060708L);
-        show("view", bytes, view.getAndAdd(bytes, 8, 1L));
+        attempt("atomic view", () -> view.getAndAdd(bytes, 8, 1L));
+        show("view", bytes);
         attempt("misaligned", () -> view.getVolatile(bytes, 1));
         ByteBuffer direct = ByteBuffer.allocateDirect(8);
         show("buffer", MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN).compareAndSet(direct, 4, 0, 258), direct.getLong(0));

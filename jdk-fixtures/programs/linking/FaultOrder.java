@@ -1,15 +1,14 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 package linking;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 import static support.Assembler.OBJECT;
 import static support.Show.attempt;
 import static support.Show.show;
 
 import java.util.Arrays;
 import java.util.List;
-import jdk.internal.org.objectweb.asm.Handle;
-import jdk.internal.org.objectweb.asm.Label;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Label;
 import support.Assembler;
 import support.Show.Computation;
 

@@ -1,14 +1,13 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 package linking;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 import static support.Assembler.OBJECT;
 import static support.Assembler.instantiate;
 import static support.Show.attempt;
 
 import java.util.List;
 import java.util.function.Consumer;
-import jdk.internal.org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.MethodVisitor;
 import support.Assembler;
 
 /** Each way in which loading or resolution fails, with HotSpot's message. */

@@ -1,12 +1,11 @@
-// flags: --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 package linking;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 import static support.Assembler.OBJECT;
 import static support.Show.attempt;
 
 import java.util.function.Consumer;
-import jdk.internal.org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.MethodVisitor;
 import support.Assembler;
 
 /** JVMS 5.3.4: two loaders that share a signature must mean the same class by each name in it. */

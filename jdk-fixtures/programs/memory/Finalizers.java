@@ -11,7 +11,7 @@ import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicInteger;
 import support.Garbage;
 
-@SuppressWarnings("deprecation")
+@SuppressWarnings({"deprecation", "removal"})
 public class Finalizers {
     static final AtomicInteger finalized = new AtomicInteger();
     static volatile Phoenix risen;

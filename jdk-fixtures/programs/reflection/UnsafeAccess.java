@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import sun.misc.Unsafe;
 import support.Unsafes;
 
+@SuppressWarnings({"deprecation", "removal"})
 public class UnsafeAccess {
     static class Parent { byte first; long second; }
 

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 import sun.misc.Unsafe;
 
 /** What the start-up phases leave behind: loaders, modules, threads and properties. */
+@SuppressWarnings("deprecation")
 public class Platform {
     public static void main(String[] args) throws Exception {
         for (ClassLoader loader = Platform.class.getClassLoader(); loader != null; loader = loader.getParent()) {

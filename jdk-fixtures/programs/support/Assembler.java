@@ -1,18 +1,15 @@
 package support;
 
-import static jdk.internal.org.objectweb.asm.Opcodes.*;
+import static org.objectweb.asm.Opcodes.*;
 
 import java.lang.reflect.InvocationTargetException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
-import jdk.internal.org.objectweb.asm.ClassWriter;
-import jdk.internal.org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
 
-/**
- * A class loader for classes that javac would refuse to write. Its users need the flag
- * {@code --add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED}.
- */
+/** A class loader for classes that javac would refuse to write. */
 public final class Assembler extends ClassLoader {
     public static final String OBJECT = "java/lang/Object";
 

@@ -46,7 +46,7 @@ public class Lifecycle {
         thread.join(5);
         parked.countDown();
         thread.join();
-        show("ended", thread.getState(), thread.isAlive(), thread.getThreadGroup(), thread, thread.getStackTrace());
+        show("ended", thread.getState(), thread.isAlive(), thread.getThreadGroup(), thread.toString().replaceAll("#\\d+", "#"), thread.getStackTrace());
 
         InheritableThreadLocal<String> inherited = new InheritableThreadLocal<>();
         inherited.set("from main");

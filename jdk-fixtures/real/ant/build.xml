@@ -7,8 +7,8 @@
   </target>
   <target name="compile" depends="copy">
     <mkdir dir="out/classes"/>
-    <javac srcdir="out/sources" destdir="out/classes" encoding="UTF-8" includeantruntime="false">
-      <compilerarg line="-XDignore.symbol.file --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED"/>
+    <javac srcdir="out/sources" destdir="out/classes" encoding="UTF-8" includeantruntime="false" classpath="/usr/share/java/asm.jar">
+      <compilerarg line="-XDignore.symbol.file"/>
     </javac>
   </target>
   <target name="package" depends="compile">

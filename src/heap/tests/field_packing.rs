@@ -59,7 +59,8 @@ fn our_listing(hierarchies: &[Vec<Class>], layout: Layout, statics_start: u32) -
         for class in hierarchy {
             let fields: Vec<_> = class.fields.iter().map(|&(kind, group)| spec(kind, group)).collect();
             let statics: Vec<_> = class.statics.iter().map(|&kind| spec(kind, None)).collect();
-            let packed = pack_instance_fields(layout, &inherited, super_is_contended, class.is_contended, &fields);
+            let packed =
+                pack_instance_fields(layout, &inherited, super_is_contended, class.is_contended, false, &fields);
             inherited.extend(packed.offsets.iter().zip(&fields).map(|(&offset, field)| (offset, field.size)));
             super_is_contended |= class.is_contended || fields.iter().any(|field| field.contended_group.is_some());
             let offsets = [packed.offsets, pack_static_fields(statics_start, &statics).offsets].concat();

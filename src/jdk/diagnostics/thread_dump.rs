@@ -5,7 +5,7 @@ use cupping_vm::{Class, Handle, Method, Status, Thread, known};
 
 use super::heap_text::module_label;
 use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
-use crate::startup::{THREAD_PRIORITY, VM_NAME, vm_info};
+use crate::startup::{VM_NAME, vm_info};
 
 /// `with_locks` adds the `java.util.concurrent` locks, and `extended` the bytes that each thread has allocated.
 pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {
@@ -49,7 +49,7 @@ fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
         snapshot.name(),
         id_of(object.object()),
         if thread.is_daemon() { "daemon " } else { "" },
-        object.get::<i32>(&THREAD_PRIORITY),
+        cupping_vm::known::THREAD_PRIORITY.get(object.object()),
         cpu_time(thread, false).unwrap_or_default().as_secs_f64() * 1000.0,
         thread.age().as_secs_f64(),
         if extended { format!("allocated={}B ", thread.allocated_bytes()) } else { String::new() },

@@ -1,12 +1,12 @@
 //! JNI's invocation interface: the `JavaVM`, through which native threads attach.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use cupping_vm::Thread;
 
 use super::{ERROR, OK, is_supported_version};
-use crate::abi::{Param, Ref};
+use crate::abi::Ref;
 
 const DETACHED: i32 = -2;
 const BAD_VERSION: i32 = -3;
@@ -61,25 +61,31 @@ extern "C" fn GetEnv(_: &JavaVm, out: &mut Option<&Thread>, version: i32) -> i32
     }
 }
 
+/// Makes the calling native thread a Java thread, which is then in native code.
+pub fn attach(daemon: bool, name: Option<&[u8]>, group: Ref) -> Option<&'static Thread> {
+    let t = Thread::attach(daemon).ok()?;
+    if t.scope(|| crate::startup::adopt_thread(t, name, group)).is_err() {
+        t.take_exception();
+        t.detach();
+        return None;
+    }
+    t.become_safe();
+    Some(t)
+}
+
 unsafe extern "C" fn AttachCurrentThread<const DAEMON: bool>(
     _: &JavaVm,
     out: &mut Option<&Thread>,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
     if Thread::current().is_none() {
-        let Ok(t) = Thread::attach(DAEMON) else { return ERROR };
         let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
-        let attached = t.scope(|| {
-            // SAFETY: the name is null or a C string.
-            let name: Option<&[u8]> = unsafe { Param::from_c(t, arguments.map_or(std::ptr::null(), |it| it.name)) }?;
-            crate::startup::adopt_thread(t, name, arguments.and_then(|arguments| arguments.group))
-        });
-        if attached.is_err() {
-            t.take_exception();
-            t.detach();
+        let name = arguments.map(|arguments| arguments.name).filter(|name| !name.is_null());
+        // SAFETY: the name is a C string.
+        let name = name.map(|name| unsafe { CStr::from_ptr(name) }.to_bytes());
+        if attach(DAEMON, name, arguments.and_then(|arguments| arguments.group)).is_none() {
             return ERROR;
         }
-        t.become_safe();
     }
     *out = Thread::current();
     OK

@@ -12,16 +12,17 @@ use std::sync::LazyLock;
 
 use cupping_vm::{Thread, Value};
 
+pub use self::invocation::attach;
 use self::{arrays::*, calls::*, classes::*, invocation::*, references::*, strings::*};
 use crate::abi::{Outcome, Param, Ref, Returned};
 
-/// JNI 10, which JDK 17 has.
-const VERSION: i32 = 0x000a_0000;
 const OK: i32 = 0;
 const ERROR: i32 = -1;
 
 pub fn is_supported_version(version: i32) -> bool {
-    [0x10001, 0x10002, 0x10004, 0x10006, 0x10008, 0x90000, VERSION].contains(&version)
+    const VERSIONS: [i32; 11] =
+        [0x10001, 0x10002, 0x10004, 0x10006, 0x10008, 0x9_0000, 0xa_0000, 0x13_0000, 0x14_0000, 0x15_0000, 0x18_0000];
+    VERSIONS.contains(&version) && version <= cupping_vm::release().jni_version
 }
 
 /// A type that a family of functions is instantiated for.
@@ -54,7 +55,7 @@ jni_types! {
 }
 
 extern "C" fn GetVersion(_: &Thread) -> i32 {
-    VERSION
+    cupping_vm::release().jni_version
 }
 
 pub fn functions() -> *const c_void {
@@ -97,7 +98,8 @@ fn table() -> Vec<usize> {
     add!(GetPrimitiveArrayCritical, ReleasePrimitiveArrayCritical, GetStringChars, ReleaseChars);
     add!(NewWeakGlobalRef, DeleteWeakGlobalRef, ExceptionCheck);
     add!(NewDirectByteBuffer, GetDirectBufferAddress, GetDirectBufferCapacity, GetObjectRefType, GetModule);
-    assert_eq!(table.len(), 234);
+    add!(IsVirtualThread, GetStringUTFLengthAsLong);
+    assert_eq!(table.len(), 236);
     table
 }
 

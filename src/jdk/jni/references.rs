@@ -59,6 +59,10 @@ c_functions! {
         Ok(object_of(first) == object_of(second))
     }
 
+    fn IsVirtualThread(_t, object: Ref) -> bool {
+        Ok(object_of(object).is_some_and(cupping_vm::Object::is_virtual_thread))
+    }
+
     fn NewLocalRef(_t, object: Ref) -> Ref {
         Ok(object)
     }

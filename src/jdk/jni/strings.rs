@@ -25,6 +25,10 @@ pub unsafe extern "C" fn ReleaseChars(_: &Thread, _string: Ref, copy: *mut c_voi
     unsafe { libc::free(copy) }
 }
 
+fn utf_length(string: Handle) -> usize {
+    string.object().units().map(mutf8::encoded_length).sum()
+}
+
 c_functions! {
     fn NewString(t, units: *mut u16, length: i32) -> Handle {
         // SAFETY: the caller passes this many units.
@@ -40,7 +44,11 @@ c_functions! {
     }
 
     fn GetStringUTFLength(_t, string: Handle) -> i32 {
-        Ok(string.object().units().map(mutf8::encoded_length).sum::<usize>() as i32)
+        Ok(utf_length(string) as i32)
+    }
+
+    fn GetStringUTFLengthAsLong(_t, string: Handle) -> i64 {
+        Ok(utf_length(string) as i64)
     }
 
     fn GetStringChars(_t, string: Handle, is_copy: *mut u8) -> *mut u16 {

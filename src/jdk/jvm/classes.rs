@@ -1,7 +1,7 @@
 //! What `java.lang.Class` asks about a class as a whole.
 
-use cupping_classfile::attribute::{EnclosingMethod, InnerClass, InnerClasses, NestMembers, PermittedSubclasses};
-use cupping_classfile::{flags, mutf8};
+use cupping_classfile::attribute::{EnclosingMethod, InnerClass, NestMembers, PermittedSubclasses};
+use cupping_classfile::mutf8;
 use cupping_vm::{Class, ClassKind, Handle, JResult, Thread, known, known_classes, known_fields, vm};
 
 use crate::abi::Ref;
@@ -29,40 +29,15 @@ pub fn name_of(t: &Thread, class: &'static Class) -> JResult<Handle> {
     )
 }
 
-fn inner_classes(class: &Class) -> InnerClasses {
-    class.decoded_attribute("InnerClasses").unwrap_or_default()
-}
-
-fn names(class: &Class, index: u16, other: &Class) -> bool {
-    class.pool().class_name(index) == Ok(other.name)
-}
-
-/// The class's own entry in its `InnerClasses` attribute.
-fn own_entry(class: &Class) -> Option<InnerClass> {
-    inner_classes(class).into_iter().find(|entry| names(class, entry.inner_class, class))
-}
-
 fn check_nesting(t: &Thread, outer: &'static Class, inner: &'static Class) -> JResult<()> {
-    let agrees = |entry: &InnerClass| names(outer, entry.inner_class, inner) && names(outer, entry.outer_class, outer);
-    if inner_classes(outer).iter().any(agrees) {
+    let agrees = |entry: &InnerClass| outer.names(entry.inner_class, inner) && outer.names(entry.outer_class, outer);
+    if outer.inner_classes().iter().any(agrees) {
         return Ok(());
     }
     Err(t.throw(
         &known::INCOMPATIBLE_CLASS_CHANGE_ERROR,
         format_args!("{outer} and {inner} disagree on InnerClasses attribute"),
     ))
-}
-
-pub fn modifiers(class: &'static Class) -> u16 {
-    *class.modifiers.get_or_init(|| match class.component() {
-        Some(component) => {
-            modifiers(component) & (flags::PUBLIC | flags::PRIVATE | flags::PROTECTED) | flags::ABSTRACT | flags::FINAL
-        }
-        None => {
-            let declared = own_entry(class).map_or(class.access_flags, |entry| entry.access_flags & 0x761f);
-            (declared | if declared & flags::INTERFACE != 0 { flags::ABSTRACT } else { 0 }) & !flags::SUPER
-        }
-    })
 }
 
 /// The classes at these pool indices, without those that cannot be loaded.
@@ -105,7 +80,15 @@ jvm_functions! {
     }
 
     fn JVM_GetClassModifiers(_t, class: &'static Class) -> i32 {
-        Ok(modifiers(class).into())
+        Ok(class.modifiers().into())
+    }
+
+    fn JVM_GetClassFileVersion(_t, class: &'static Class) -> i32 {
+        let class = class.base();
+        Ok(match class.is_primitive() {
+            true => cupping_vm::release().class_version().into(),
+            false => i32::from(class.minor_version) << 16 | i32::from(class.major_version),
+        })
     }
 
     fn JVM_GetClassAccessFlags(_t, class: &'static Class) -> i32 {
@@ -144,9 +127,9 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaredClasses(t, class: &'static Class) -> Handle {
-        let mut members = inner_classes(class);
+        let mut members = class.inner_classes();
         let listed = members.len();
-        members.retain(|entry| names(class, entry.outer_class, class));
+        members.retain(|entry| class.names(entry.outer_class, class));
         if members.len() != listed {
             // HotSpot fills an array of this length first, and threads allocate the same bytes here.
             t.new_array_of(known::CLASS.loaded(), listed)?;
@@ -158,13 +141,13 @@ jvm_functions! {
     }
 
     fn JVM_GetDeclaringClass(t, class: &'static Class) -> Ref {
-        let Some(entry) = own_entry(class).filter(|entry| entry.outer_class != 0) else { return Ok(None) };
+        let Some(entry) = class.own_inner_entry().filter(|entry| entry.outer_class != 0) else { return Ok(None) };
         let outer = class.resolve_class(t, entry.outer_class)?;
         check_nesting(t, outer, class).map(|()| Some(outer.mirror()))
     }
 
     fn JVM_GetSimpleBinaryName(t, class: &'static Class) -> Ref {
-        let name = own_entry(class).and_then(|entry| class.pool().utf8(entry.name_index).ok());
+        let name = class.own_inner_entry().and_then(|entry| class.pool().utf8(entry.name_index).ok());
         name.map(|name| t.intern_mutf8(name)).transpose()
     }
 

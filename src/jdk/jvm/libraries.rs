@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use cupping_vm::{Thread, known};
+use libloading::os::unix::Library;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
@@ -24,6 +25,13 @@ unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throws: u8) -> *mut c_
         }
         library
     }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    // SAFETY: it is the JDK's library, whose initializers do nothing unusual.
+    let library = unsafe { Library::new(crate::launch().jdk.home().join("lib/libzip.so")) };
+    library.map_or(std::ptr::null_mut(), Library::into_raw)
 }
 
 #[unsafe(no_mangle)]

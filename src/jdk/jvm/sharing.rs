@@ -11,6 +11,8 @@ macro_rules! absent {
     ($($name:ident),*) => { $(#[unsafe(no_mangle)] extern "C" fn $name() -> i64 { 0 })* };
 }
 absent!(
+    JVM_GetCDSConfigStatus,
+    JVM_NeedsClassInitBarrierForCDS,
     JVM_IsCDSDumpingEnabled,
     JVM_IsDumpingClassList,
     JVM_IsSharingEnabled,

@@ -87,16 +87,28 @@ pub fn caller_class(t: &Thread) -> JResult<Ref> {
     Ok(frames.find(|frame| !is_relay(frame)).map(|frame| frame.method.class().mirror()))
 }
 
+fn fill_elements(t: &Thread, elements: Handle, entries: Vec<TraceEntry>) -> JResult<()> {
+    for (index, entry) in entries.into_iter().enumerate().take(elements.length()) {
+        t.scope(|| {
+            fill_element(t, elements.element(t, index).ok_or_else(|| t.throw_null_pointer())?, entry.method, entry.bci)
+        })?;
+    }
+    Ok(())
+}
+
+natives! { NATIVES;
+    fn initElementsFromBacktrace(t, elements: Handle, backtrace: Handle) -> () {
+        fill_elements(t, elements, backtrace::entries_in(Some(backtrace.object())))
+    }
+}
+
 jvm_functions! {
     fn JVM_FillInStackTrace(t, throwable: Handle) -> () {
         fill_in_stack_trace(t, throwable)
     }
 
     fn JVM_InitStackTraceElementArray(t, elements: Handle, throwable: Handle) -> () {
-        for (index, entry) in backtrace::entries(throwable.object()).into_iter().enumerate().take(elements.length()) {
-            t.scope(|| fill_element(t, elements.element(t, index).ok_or_else(|| t.throw_null_pointer())?, entry.method, entry.bci))?;
-        }
-        Ok(())
+        fill_elements(t, elements, backtrace::entries(throwable.object()))
     }
 
     fn JVM_GetExtendedNPEMessage(t, exception: Handle) -> Ref {
@@ -119,7 +131,7 @@ jvm_functions! {
     }
 
     fn JVM_GetInheritedAccessControlContext(t) -> Ref {
-        Ok(t.java_thread().and_then(|thread| t.local(thread).get_ref(t, &INHERITED_CONTEXT)))
+        Ok(t.current_thread().and_then(|thread| t.local(thread).get_ref(t, &INHERITED_CONTEXT)))
     }
 
     /// The protection domains on the stack, down to the caller of the newest privileged action.

@@ -60,6 +60,29 @@ extern "C" fn JVM_IsUseContainerSupport() -> u8 {
     launch().options.flags.use_container_support.into()
 }
 
+/// The JDK then reads the control groups, and finds no limits where there are none.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> u8 {
+    JVM_IsUseContainerSupport()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsPreviewEnabled() -> u8 {
+    launch().options.enable_preview.into()
+}
+
+/// Each gives the same answer on every run.
+macro_rules! constant {
+    ($($name:ident = $answer:literal;)*) => { $(#[unsafe(no_mangle)] extern "C" fn $name() -> u8 { $answer.into() })* };
+}
+constant! {
+    JVM_IsContinuationsSupported = true;
+    JVM_IsForeignLinkerSupported = true;
+    JVM_IsFinalizationEnabled = true;
+    JVM_IsStaticallyLinked = false;
+    JVM_PrintWarningAtDynamicAgentLoad = false;
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn JVM_SupportsCX8() -> u8 {
     cfg!(target_has_atomic = "64").into()

@@ -1,5 +1,6 @@
 //! `java.lang.Thread`.
 
+use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use cupping_vm::{Handle, JResult, Thread, TraceEntry, known, known_fields, known_methods, vm};
@@ -9,7 +10,6 @@ use crate::abi::Ref;
 use crate::reflect::{array_from, illegal_argument};
 
 known_fields! {
-    PRIORITY = known::THREAD, "priority";
     STILLBORN = known::THREAD, "stillborn";
 }
 
@@ -18,7 +18,20 @@ known_methods! {
 }
 
 fn run(t: &Thread, thread: Handle) -> JResult<()> {
-    if thread.get::<u8>(&STILLBORN) == 0 { RUN.call(t, &[thread.into()]).map(drop) } else { Ok(()) }
+    let was_stopped = STILLBORN.if_present().is_some_and(|field| thread.get::<u8>(field) != 0);
+    if was_stopped { Ok(()) } else { RUN.call(t, &[thread.into()]).map(drop) }
+}
+
+pub fn sleep_nanos(t: &Thread, nanos: i64) -> JResult<()> {
+    let nanos = u64::try_from(nanos).map_err(|_| illegal_argument(t, "nanosecond timeout value out of range"))?;
+    t.sleep(Duration::from_nanos(nanos))
+}
+
+/// The address of a counter that the JDK increases itself. The main thread has a lower number.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetNextThreadIdOffset() -> &'static AtomicI64 {
+    static NEXT: AtomicI64 = AtomicI64::new(4);
+    &NEXT
 }
 
 #[unsafe(no_mangle)]
@@ -28,7 +41,21 @@ extern "C" fn JVM_Yield() {
 
 jvm_functions! {
     fn JVM_CurrentThread(t) -> Ref {
-        Ok(t.java_thread().map(|thread| t.local(thread)))
+        Ok(t.current_thread().map(|thread| t.local(thread)))
+    }
+
+    fn JVM_SleepNanos(t, _class: Ref, nanos: i64) -> () {
+        sleep_nanos(t, nanos)
+    }
+
+    /// Null for a virtual thread that is not mounted.
+    fn JVM_GetStackTrace(t, thread: Handle) -> Ref {
+        let trace = t.stop_the_world(|stopped| {
+            let is_carrier = |other: &&&Thread| other.current_thread() == Some(thread.object());
+            let own = Thread::of(thread.object()).map(|own| TraceEntry::snapshot(t, own));
+            own.or_else(|| stopped.threads.iter().find(is_carrier).map(|it| TraceEntry::of_frames(t, it.frames())))
+        });
+        trace.map(|trace| new_trace(t, &Vec::from_iter(trace.into_iter().filter(TraceEntry::is_shown)))).transpose()
     }
 
     fn JVM_StartThread(t, thread: Handle) -> () {
@@ -51,7 +78,7 @@ jvm_functions! {
 
     /// As on HotSpot by default, the kernel is not told.
     fn JVM_SetThreadPriority(_t, thread: Handle, priority: i32) -> () {
-        thread.set(&PRIORITY, priority);
+        known::THREAD_PRIORITY.set(thread.object(), priority);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use cupping_vm::{Class, Handle};
 
 use crate::abi::Ref;
-use crate::jvm::{arrays, objects, stack};
+use crate::jvm::{arrays, objects, stack, threads};
 use crate::reflect::illegal_argument;
 
 natives! { OBJECT;
@@ -28,6 +28,12 @@ natives! { OBJECT;
 
     fn notifyAll(t, this: Handle) -> () {
         t.notify(this, true)
+    }
+}
+
+natives! { THREAD;
+    fn sleep0(t, nanos: i64) -> () {
+        threads::sleep_nanos(t, nanos)
     }
 }
 

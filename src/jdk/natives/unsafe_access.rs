@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 use std::time::Duration;
 
-use cupping_vm::{Class, Definition, Handle, JResult, Loader, Object, Thread, known, vm};
+use cupping_vm::{Class, Definition, Handle, JResult, Loader, Object, Stopped, Thread, known, vm};
 
 use crate::abi::{Ref, buffer, object_of};
 use crate::reflect;
@@ -282,7 +282,11 @@ natives! { SCOPED;
         let is_accessing = |thread: &&Thread| {
             *thread != t && thread.frames().take(10).any(|frame| frame.method.class().name == b"jdk/internal/misc/ScopedMemoryAccess")
         };
-        while t.stop_the_world(|stopped| stopped.threads.iter().any(is_accessing)) {
+        let is_any_accessing = |stopped: &Stopped| {
+            stopped.threads.iter().for_each(|thread| thread.reread_memory(stopped));
+            stopped.threads.iter().any(is_accessing)
+        };
+        while t.stop_the_world(is_any_accessing) {
             t.blocking(std::thread::yield_now);
         }
         Ok(true)

@@ -104,9 +104,13 @@ impl Body {
 
 impl Method {
     pub(crate) fn is_compilable(&self) -> bool {
-        // The security walk reads this method's arguments from its frame.
-        let is_marker = self.name == b"executePrivileged" && self.class().loader.is_boot();
-        !is_marker && self.translation.get().is_some_and(|translation| translation.registers as usize <= MAX_REGISTERS)
+        // Stack walks read the arguments of these from their frames.
+        let is_marker =
+            (self.name == b"executePrivileged" || self.holds_scoped_values()) && self.class().loader.is_boot();
+        // Compiled code takes the current thread for a constant.
+        !is_marker
+            && !self.has_mark(crate::Mark::ChangesCurrentThread)
+            && self.translation.get().is_some_and(|translation| translation.registers as usize <= MAX_REGISTERS)
     }
 
     /// The length of its bytecode, if it has run.

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use hashbrown::{HashMap, HashSet};
@@ -14,7 +15,7 @@ use crate::interpreter::x64::{Adapter, Stub};
 use crate::metadata::holder::{Holder, while_loaded};
 use crate::metadata::low::LowMemory;
 use crate::runtime::frames::Activation;
-use crate::{Class, Low, Method, Object, Thread, vm};
+use crate::{Class, Handle, JResult, Low, Method, Object, Thread, known, vm};
 
 const ALIGNMENT: usize = 64;
 
@@ -47,6 +48,8 @@ pub(crate) struct Code {
     range: Range<usize>,
     artifact: Artifact,
     is_discarded: AtomicBool,
+    /// A weak handle; see `anchor`.
+    anchor: OnceLock<Handle>,
 }
 
 impl Task {
@@ -74,6 +77,29 @@ impl Code {
 
     pub(crate) fn constants(&self) -> impl Iterator<Item = Option<Object>> {
         self.artifact.constants.iter().map(|constant| constant.slot().get())
+    }
+
+    /// An array of all that running code needs. Frames in the heap refer to it, and the code stays while it lives.
+    pub(crate) fn anchor(&self, t: &Thread) -> JResult<Handle> {
+        if let Some(anchor) = self.existing_anchor() {
+            return Ok(t.local(anchor));
+        }
+        let needed = || self.classes().map(|class| class.mirror.get()).chain(self.constants());
+        let anchor = t.new_array_of(known::OBJECT.loaded(), needed().count())?;
+        needed().enumerate().for_each(|(index, object)| anchor.object().set_element(index, object));
+        let weak = self.anchor.get_or_init(|| vm().weak_handles.add(anchor.object())).slot();
+        weak.set_if_empty(anchor.object());
+        Ok(t.local(weak.get().expect("it was just set")))
+    }
+
+    fn existing_anchor(&self) -> Option<Object> {
+        self.anchor.get()?.slot().get()
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        self.anchor.get().inspect(|&&anchor| vm().weak_handles.remove(anchor));
     }
 }
 
@@ -157,8 +183,15 @@ impl CodeCache {
         // SAFETY: the range is in the cache, and was free.
         unsafe { (start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         let (method, key) = (task.method, task.key());
-        let code =
-            Code { number, method, key, range: start..start + size, artifact, is_discarded: AtomicBool::new(false) };
+        let code = Code {
+            number,
+            method,
+            key,
+            range: start..start + size,
+            artifact,
+            is_discarded: AtomicBool::new(false),
+            anchor: OnceLock::new(),
+        };
         let code = std::ptr::from_ref::<Code>(contents.code.entry(start).or_insert(Box::new(code))) as usize;
         let pieces = &self.owners[(start - self.range.start) / ALIGNMENT..][..size / ALIGNMENT];
         pieces.iter().for_each(|owner| owner.store(code, Ordering::Release));
@@ -207,8 +240,14 @@ impl CodeCache {
                 || code.constants().any(|constant| constant.is_none())
                 || (!dead.is_empty() && code.classes().any(|class| dead.contains(&class.holder.id)))
         };
-        let stale: Vec<_> =
-            self.contents.read().code.values().filter(|code| is_stale(code)).map(|it| while_loaded(&**it)).collect();
+        let stale: Vec<_> = self
+            .contents
+            .read()
+            .code
+            .values()
+            .filter(|code| is_stale(code) && code.existing_anchor().is_none())
+            .map(|it| while_loaded(&**it))
+            .collect();
         for code in stale.into_iter().filter(|&code| !running.iter().any(|&other| std::ptr::eq(other, code))) {
             self.discard(code);
             self.free(code.range.clone());

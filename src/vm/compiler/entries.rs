@@ -49,7 +49,7 @@ impl Entry {
             Entry::Poll => poll as *const (),
             Entry::Allocate => allocate as *const (),
             Entry::NewMultiArray => slow_paths::new_multi_array as *const (),
-            Entry::Lock => slow_paths::lock as *const (),
+            Entry::Lock => slow_paths::LOCK as *const (),
             Entry::Unlock => slow_paths::unlock as *const (),
             Entry::Fault => slow_paths::fault as *const (),
             Entry::Select => slow_paths::select as *const (),
@@ -66,7 +66,7 @@ extern "C" fn poll(t: &Thread) -> u64 {
     if is_wanted {
         t.sound_alarm();
     }
-    is_wanted.into()
+    (is_wanted | t.must_reread_memory.swap(false, Ordering::Relaxed)).into()
 }
 
 extern "C" fn enter(t: &Thread) -> u64 {

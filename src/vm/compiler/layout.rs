@@ -15,7 +15,7 @@ offsets! {
     THREAD_ALARM = offset_of!(Thread, alarm);
     THREAD_RESULT = offset_of!(Thread, result);
     THREAD_EXCEPTION = offset_of!(Thread, pending_exception);
-    THREAD_OBJECT = offset_of!(Thread, object);
+    THREAD_OBJECT = offset_of!(Thread, current);
     THREAD_LOCK_ID = offset_of!(Thread, lock_id);
     THREAD_LOCKS_TOP = offset_of!(Thread, locks.top);
     THREAD_LOCKS_LAST = offset_of!(Thread, locks.last);

@@ -7,7 +7,7 @@ use super::op::Form;
 use super::x64::{Adapter, Emitter, Stub, Stubs};
 use crate::metadata::arena::Arena;
 use crate::metadata::low::{HANDLERS, LowMemory};
-use crate::{Method, Thread, vm};
+use crate::{Method, Thread};
 
 /// Fusing is optional, so it stops here and leaves the rest for handlers that are needed.
 const FUSING_LIMIT: usize = 48 << 20;
@@ -106,6 +106,14 @@ impl Handlers {
         self.stubs.unwind
     }
 
+    pub(crate) fn call_java_stub(&self) -> usize {
+        self.stubs.call_java as usize
+    }
+
+    pub(crate) fn call_c_stub(&self) -> usize {
+        self.stubs.call_c as usize
+    }
+
     pub(crate) fn bytes_used(&self) -> usize {
         self.lock().memory.used
     }
@@ -157,30 +165,4 @@ impl Table {
     pub(crate) fn form_of(&self, handler: u32) -> Form {
         self.forms[&handler]
     }
-}
-
-/// Calls a C function whose signature is known only at run time. Each argument is a word, and whether it is a `float`
-/// or `double`. Returns the integer and the floating-point result, of which the caller knows which is meant.
-///
-/// # Safety
-/// `function` is a C function that takes these arguments.
-pub unsafe fn call_c_function(function: usize, arguments: impl Iterator<Item = (u64, bool)>) -> (u64, u64) {
-    const INTEGER_REGISTERS: usize = 6;
-    let mut registers = [0u64; 14];
-    let mut free = [0..INTEGER_REGISTERS, INTEGER_REGISTERS..registers.len()];
-    let mut stack = smallvec::SmallVec::<[u64; 8]>::new();
-    for (word, is_float) in arguments {
-        match free[usize::from(is_float)].next() {
-            Some(register) => registers[register] = word,
-            None => stack.push(word),
-        }
-    }
-    type Stub = unsafe extern "C" fn(usize, &[u64; 14], *const u64, usize, &mut u64) -> u64;
-    let mut float = 0;
-    // SAFETY: the stub has this signature, and the caller vouches for the function's.
-    let integer = unsafe {
-        let stub = std::mem::transmute::<usize, Stub>(vm().handlers.stubs.call_c as usize);
-        stub(function, &registers, stack.as_ptr(), stack.len(), &mut float)
-    };
-    (integer, float)
 }

@@ -6,6 +6,7 @@
 //! runs of instructions then share one handler each (`fuse`). Handlers know operations but no operands, so all
 //! methods share them.
 
+pub(crate) mod c_calls;
 pub(crate) mod code;
 mod fuse;
 pub(crate) mod handlers;
@@ -18,5 +19,4 @@ mod writer;
 pub(crate) mod x64;
 
 pub(crate) use handlers::Handlers;
-pub use handlers::call_c_function;
 pub(crate) use x64::Stub;

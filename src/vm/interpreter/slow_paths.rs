@@ -10,7 +10,7 @@ use super::{fuse, quicken, translate};
 use crate::compiler::policy;
 use crate::loading::select::throw_no_body;
 use crate::metadata::selector::Selector;
-use crate::{Class, Dispatch, JResult, Low, Mark, Method, Object, Thread, known, vm};
+use crate::{Class, Dispatch, JResult, Low, Mark, Method, NativeFunction, Object, Thread, known, vm};
 
 /// How far below the limit the JDK's critical sections may go, so that an overflow does not leave a lock half taken.
 const RESERVED_STACK: usize = 16 * 1024;
@@ -121,9 +121,8 @@ pub(crate) extern "C" fn find_handler(t: &Thread) -> u32 {
     0
 }
 
-pub(crate) extern "C" fn lock(t: &Thread, object: Object) {
-    t.scope(|| t.lock_in_frame(t.local(object), t.top_frame().id()));
-}
+/// Takes the object.
+pub(crate) const LOCK: NativeFunction = super::x64::switching::suspendable::<crate::continuation::guests::Lock>;
 
 pub(crate) extern "C" fn unlock(t: &Thread, object: Object) {
     run(t, || t.unlock_in_frame(object, t.top_frame().id()));

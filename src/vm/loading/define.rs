@@ -81,8 +81,8 @@ impl<'a> Definition<'a> {
         may_race: bool,
     ) -> JResult<&'static Class> {
         let expected_name = self.name.filter(|_| self.hidden.is_none());
-        let options =
-            FormatOptions { expected_name, enable_preview: vm().settings.enable_preview, ..Default::default() };
+        let (max_major_version, enable_preview) = (crate::release().class_version(), vm().settings.enable_preview);
+        let options = FormatOptions { expected_name, max_major_version, enable_preview };
         let checked = parse_checked(bytes, options).and_then(|file| Ok((file.name()?, file)));
         let (own_name, file) = checked.or_else(|error| {
             if let Some((own_name, interfaces)) = interfaces_before_fault(bytes, options) {
@@ -209,13 +209,8 @@ fn check_supertypes(t: &Thread, class: &'static Class) -> JResult<()> {
         return Ok(());
     }
     for parent in class.superclass().into_iter().chain(class.interfaces().rev()) {
-        if !permits(parent, class) {
-            let relation = match (parent.is_interface(), class.is_interface()) {
-                (false, _) => "inherit from sealed class",
-                (true, true) => "extend sealed interface",
-                (true, false) => "implement sealed interface",
-            };
-            return incompatible(format!("class {class} cannot {relation} {parent}"));
+        if let Some(message) = sealing_problem(parent, class) {
+            return incompatible(message);
         }
         class.check_supertype_access(t, parent)?;
     }
@@ -233,9 +228,37 @@ fn check_supertypes(t: &Thread, class: &'static Class) -> JResult<()> {
     Ok(())
 }
 
-fn permits(parent: &Class, class: &Class) -> bool {
-    let Some(permitted) = parent.decoded_attribute::<PermittedSubclasses>("PermittedSubclasses") else { return true };
-    parent.module() == class.module()
-        && (class.is_public() || class.is_same_package(parent))
-        && permitted.iter().any(|&index| parent.pool().class_name(index).is_ok_and(|name| name == class.name))
+fn sealing_problem(parent: &'static Class, class: &'static Class) -> Option<String> {
+    let permitted = parent.decoded_attribute::<PermittedSubclasses>("PermittedSubclasses")?;
+    let module = |class: &Class| {
+        let name = class.module().name.as_deref().unwrap_or("unnamed module");
+        format!("module '{name}' with loader {}", class.loader.describe())
+    };
+    let package = |class: &Class| {
+        let name = mutf8::lossy(class.package.name).replace('/', ".");
+        format!(
+            "package '{}' with classloader {}",
+            if name.is_empty() { "unnamed" } else { &name },
+            class.loader.describe()
+        )
+    };
+    let places = |place: &dyn Fn(&Class) -> String| {
+        format!("subclass {class} is in {}, and sealed class {parent} is in {}", place(class), place(parent))
+    };
+    let failed_test = if parent.module() != class.module() {
+        format!("same module check: {}", places(&module))
+    } else if !class.is_public() && !class.is_same_package(parent) {
+        format!("same package check: non-public {}", places(&package))
+    } else if !permitted.iter().any(|&index| parent.names(index, class)) {
+        format!("listed permitted subclass check: class {class} is not a permitted subclass of {parent}")
+    } else {
+        return None;
+    };
+    let relation = match (parent.is_interface(), class.is_interface()) {
+        _ if crate::release().describes_sealing => return Some(format!("Failed {failed_test}")),
+        (false, _) => "inherit from sealed class",
+        (true, true) => "extend sealed interface",
+        (true, false) => "implement sealed interface",
+    };
+    Some(format!("class {class} cannot {relation} {parent}"))
 }

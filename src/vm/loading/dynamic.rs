@@ -12,7 +12,10 @@ use crate::{Class, Handle, JResult, Low, MemberQuery, Method, Object, Thread, Va
 impl Method {
     /// The method that a resolved `MemberName` stands for.
     pub fn of_member_name(member: Object) -> Option<&'static Method> {
-        let resolved = member.get_ref(&known::MEMBER_NAME_METHOD)?;
+        Method::of_resolved_name(member.get_ref(&known::MEMBER_NAME_METHOD)?)
+    }
+
+    pub fn of_resolved_name(resolved: Object) -> Option<&'static Method> {
         // SAFETY: the VM sets this field, next to one that keeps the method's class loaded.
         unsafe { Low::from_address(resolved.get(&known::RESOLVED_METHOD_TARGET)) }.map(Low::get)
     }
@@ -109,7 +112,7 @@ impl Class {
         Ok(known::LINK_METHOD_HANDLE_CONSTANT.call(t, &arguments)?.reference())
     }
 
-    /// The caller, pool index, bootstrap method, name, type and static arguments of a dynamic entry.
+    /// The caller, bootstrap method, name, type and static arguments of a dynamic entry.
     fn bootstrap_arguments(&'static self, t: &Thread, index: u16) -> JResult<Vec<Value>> {
         let (bootstrap, name, descriptor) =
             self.pool().dynamic(index).map_err(|error| throw_format_error(t, &error))?;
@@ -129,18 +132,13 @@ impl Class {
             1 => statics.element(t, 0).filter(|only| !only.class().is_array()).or(Some(statics)),
             _ => Some(statics),
         };
-        Ok(vec![
-            self.mirror().into(),
-            i32::from(index).into(),
-            method.into(),
-            name.into(),
-            type_object.into(),
-            statics.into(),
-        ])
+        Ok(vec![self.mirror().into(), method.into(), name.into(), type_object.into(), statics.into()])
     }
 
     fn dynamic_constant(&'static self, t: &Thread, index: u16) -> JResult<Option<Handle>> {
-        Ok(known::LINK_DYNAMIC_CONSTANT.call(t, &self.bootstrap_arguments(t, index)?)?.reference())
+        let mut arguments = self.bootstrap_arguments(t, index)?;
+        arguments.push(i32::from(index).into());
+        Ok(known::LINK_DYNAMIC_CONSTANT.call(t, &arguments)?.reference())
     }
 
     /// Links one `invokedynamic` instruction, whose own entry is `site`, and returns its adapter.
@@ -152,7 +150,7 @@ impl Class {
     ) -> JResult<&'static Method> {
         self.link_adapter(t, site, Failure::RememberedWithoutCause, |appendix| {
             let mut arguments = self.bootstrap_arguments(t, index)?;
-            arguments.push(appendix.into());
+            arguments.extend([Value::from(appendix), i32::from(index).into()]);
             known::LINK_CALL_SITE.call(t, &arguments)
         })
     }

@@ -15,7 +15,7 @@ impl Class {
     /// Returns when the class is initialized, or is being initialized by this thread.
     #[inline]
     pub fn initialize(&'static self, t: &Thread) -> JResult<()> {
-        if self.is_initialized() || self.initializer.load(Relaxed) == t.lock_id {
+        if self.is_initialized() || self.initializer.load(Relaxed) == t.lock_id() {
             return Ok(());
         }
         t.scope(|| self.initialize_slowly(t))
@@ -29,7 +29,7 @@ impl Class {
             let found = self.state();
             if found == State::Linked {
                 self.set_state(State::Initializing);
-                self.initializer.store(t.lock_id, Relaxed);
+                self.initializer.store(t.lock_id(), Relaxed);
             }
             found
         });

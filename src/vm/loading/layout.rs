@@ -26,7 +26,7 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
     let declared = file.fields.iter().map(|it| {
         field(text(it.name_index), text(it.descriptor_index), it.access_flags & FIELD_FLAGS, it.attributes, false)
     });
-    let injected = if class.loader.is_boot() { known::injected_fields(class.name) } else { &[] };
+    let injected = if class.loader.is_boot() { crate::release().fields_injected_in(class.name) } else { &[] };
     let copy = |text: &str| class.holder.arena.copy(text.as_bytes());
     let injected = injected.iter().map(|it| field(copy(it.0), copy(it.1), 0, Attributes::default(), true));
     let fields = class.holder.arena.collect(Vec::from_iter(declared.chain(injected)).into_iter());
@@ -49,10 +49,14 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
     let specs: Vec<_> = own.iter().map(|field| spec(field)).collect();
     let superclass = class.superclass();
     let inherited = superclass.into_iter().flat_map(Class::ancestry).flat_map(|ancestor| ancestor.fields);
-    let inherited: Vec<_> = inherited.filter(|it| !it.is_static()).map(|it| (it.offset, it.size())).collect();
+    let inherited = inherited.filter(|it| !it.is_static());
+    let joins_references = crate::release().joins_references
+        && inherited.clone().max_by_key(|field| field.offset).is_some_and(Field::is_reference);
+    let inherited: Vec<_> = inherited.map(|it| (it.offset, it.size())).collect();
     let super_is_contended = superclass.is_some_and(|superclass| superclass.is_contended);
     let is_contended = privileged && contention(file.attributes).is_some();
-    let packed = pack_instance_fields(vm().layout, &inherited, super_is_contended, is_contended, &specs);
+    let packed =
+        pack_instance_fields(vm().layout, &inherited, super_is_contended, is_contended, joins_references, &specs);
     own.iter_mut().zip(packed.offsets).for_each(|(field, offset)| field.offset = offset);
     class.is_contended = super_is_contended || is_contended || specs.iter().any(|it| it.contended_group.is_some());
 

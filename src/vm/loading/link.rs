@@ -120,6 +120,10 @@ impl Loaded<'_> {
 }
 
 impl Hierarchy for Loaded<'_> {
+    fn links_final_jsr(&self) -> bool {
+        crate::release().links_final_jsr
+    }
+
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable> {
         Ok(self.load(class)?.is_interface())
     }

@@ -27,6 +27,8 @@ impl Class {
         mirror.set_ref(&known::CLASS_MODULE, self.module().object());
         mirror.set_ref(&known::CLASS_PROTECTION_DOMAIN, protection_domain);
         mirror.set_ref(&known::CLASS_COMPONENT_TYPE, self.component().map(Class::mirror));
+        known::CLASS_MODIFIERS.if_present().inspect(|&field| mirror.set(field, self.modifiers()));
+        known::CLASS_IS_PRIMITIVE.if_present().inspect(|&field| mirror.set(field, u8::from(self.is_primitive())));
         for field in statics() {
             let index = field.attribute("ConstantValue").and_then(|body| u16::decode(body).ok());
             match (index.and_then(|index| self.pool().get(index).ok()), field.size()) {

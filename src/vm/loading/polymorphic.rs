@@ -31,6 +31,8 @@ pub(crate) fn stub_for(name: &[u8]) -> Option<Stub> {
         b"linkToStatic" => Stub::LinkTo { has_receiver: false, dispatches: false },
         b"linkToSpecial" => Stub::LinkTo { has_receiver: true, dispatches: false },
         b"linkToVirtual" | b"linkToInterface" => Stub::LinkTo { has_receiver: true, dispatches: true },
+        // An ordinary native method, but for its signature.
+        b"linkToNative" => Stub::Prepare,
         _ => return None,
     })
 }

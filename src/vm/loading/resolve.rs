@@ -1,5 +1,6 @@
 //! Resolving references to classes, fields and methods (JVMS 5.4.3).
 
+use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{InvokeKind, MemberRef, Tag, flags, mutf8};
 
 use super::defaults::{Signature, Target};
@@ -100,7 +101,11 @@ impl MemberQuery<'_> {
     fn field_if(&self, t: &Thread, check: impl FnOnce(&'static Field) -> JResult<()>) -> JResult<&'static Field> {
         let name = mutf8::lossy(self.name);
         let Some(field) = self.class.find_field(self.name, self.descriptor) else {
-            return Err(t.throw(&known::NO_SUCH_FIELD_ERROR, name));
+            let described =
+                FieldType::parse(self.descriptor).ok().filter(|_| crate::release().describes_missing_fields);
+            let described =
+                described.map(|it| format!("Class {} does not have member field '{it} {name}'", self.class));
+            return Err(t.throw(&known::NO_SUCH_FIELD_ERROR, described.as_deref().unwrap_or(&name)));
         };
         check(field)?;
         let owner = field.class();

@@ -114,7 +114,12 @@ pub(crate) fn select_through_interface(
             target => target.and_then(Target::method),
         }
     } else {
-        let selected = receiver.interface_target(Signature::of(resolved)).and_then(Target::method);
+        let selected = match receiver.interface_target(Signature::of(resolved)) {
+            Some(Target::Throwing(class)) if crate::release().interface_calls_see_conflicts => {
+                return Err(class.throw_no_default(t, resolved));
+            }
+            target => target.and_then(Target::method),
+        };
         if let Some(method) = selected.filter(|method| !method.has_flag(flags::PUBLIC)) {
             let name = MethodName { class: Some(receiver), name: method.name, descriptor: method.descriptor };
             return Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, format_args!("'{name}'")));

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
+use cupping_classfile::attribute::{InnerClass, InnerClasses};
 use cupping_classfile::{Attributes, ConstantPool, ElementType, Wire, flags, mutf8};
 use cupping_heap::Shape;
 
@@ -71,7 +72,7 @@ pub struct Class {
     pub kind: ClassKind,
     pub access_flags: u16,
     /// What `Class.getModifiers` gives, once it has been asked.
-    pub modifiers: OnceLock<u16>,
+    pub(crate) modifiers: OnceLock<u16>,
     pub major_version: u16,
     pub minor_version: u16,
     /// The internal name, such as `java/lang/String` or `[I`.
@@ -162,7 +163,7 @@ impl Class {
     }
 
     /// This class, then its superclasses.
-    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
+    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> + Clone {
         std::iter::successors(Some(self), |class| class.superclass())
     }
 
@@ -267,6 +268,31 @@ impl Class {
             _ => 0,
         };
         attributes.find(&self.pool(), name).filter(|_| self.major_version >= since)
+    }
+
+    pub fn inner_classes(&self) -> InnerClasses {
+        self.decoded_attribute("InnerClasses").unwrap_or_default()
+    }
+
+    /// Whether the pool entry has the name of `other`.
+    pub fn names(&self, index: u16, other: &Class) -> bool {
+        self.pool().class_name(index) == Ok(other.name)
+    }
+
+    /// The class's own entry in its `InnerClasses` attribute.
+    pub fn own_inner_entry(&self) -> Option<InnerClass> {
+        self.inner_classes().into_iter().find(|entry| self.names(entry.inner_class, self))
+    }
+
+    pub fn modifiers(&self) -> u16 {
+        const ACCESS: u16 = flags::PUBLIC | flags::PRIVATE | flags::PROTECTED;
+        *self.modifiers.get_or_init(|| match self.component() {
+            Some(component) => component.modifiers() & ACCESS | flags::ABSTRACT | flags::FINAL,
+            None => {
+                let declared = self.own_inner_entry().map_or(self.access_flags, |entry| entry.access_flags & 0x761f);
+                (declared | if declared & flags::INTERFACE != 0 { flags::ABSTRACT } else { 0 }) & !flags::SUPER
+            }
+        })
     }
 
     pub fn source_file(&self) -> Option<&'static [u8]> {

@@ -90,9 +90,11 @@ pub enum Mark {
     ReservedStackAccess = 8,
     ForceInline = 16,
     DontInline = 32,
+    ChangesCurrentThread = 64,
 }
 
-const MARKS: [(Mark, &[u8]); 6] = [
+const MARKS: [(Mark, &[u8]); 7] = [
+    (Mark::ChangesCurrentThread, b"Ljdk/internal/vm/annotation/ChangesCurrentThread;"),
     (Mark::ForceInline, b"Ljdk/internal/vm/annotation/ForceInline;"),
     (Mark::DontInline, b"Ljdk/internal/vm/annotation/DontInline;"),
     (Mark::Hidden, b"Ljdk/internal/vm/annotation/Hidden;"),

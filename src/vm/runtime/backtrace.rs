@@ -23,13 +23,26 @@ pub struct TraceEntry {
 }
 
 impl TraceEntry {
-    /// Every frame of a stopped thread. Local handles of `t` keep the methods loaded.
-    pub fn snapshot(t: &Thread, thread: &Thread) -> Vec<TraceEntry> {
+    pub fn of(frame: Frame) -> TraceEntry {
+        TraceEntry { method: frame.method, bci: frame.bci(), under_hidden_frame: false }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        !self.method.has_mark(Mark::Hidden) || vm().settings.shows_hidden_frames
+    }
+
+    /// Local handles of `t` keep the methods loaded.
+    pub fn of_frames(t: &Thread, frames: impl Iterator<Item = Frame>) -> Vec<TraceEntry> {
         let entry = |frame: Frame| {
             t.local(frame.method.class().mirror().object());
-            TraceEntry { method: frame.method, bci: frame.bci(), under_hidden_frame: false }
+            TraceEntry::of(frame)
         };
-        let mut entries: Vec<_> = thread.frames().map(entry).collect();
+        frames.map(entry).collect()
+    }
+
+    /// Every frame of a stopped platform thread.
+    pub fn snapshot(t: &Thread, thread: &Thread) -> Vec<TraceEntry> {
+        let mut entries = TraceEntry::of_frames(t, thread.carrier_frames());
         // HotSpot's interpreter is already past a `monitorenter` that blocks.
         let is_blocked = thread.java_thread().is_some_and(|it| crate::Status::of(it) == crate::Status::Blocked);
         if let Some(TraceEntry { bci: Some(bci @ 1..), .. }) = entries.first_mut().filter(|_| is_blocked) {
@@ -112,7 +125,11 @@ fn store(throwable: Object, first: Object, entries: &[(&'static Method, u64)]) {
 
 /// What `fill` recorded, newest first. The methods are good while the throwable is reachable.
 pub fn entries(throwable: Object) -> Vec<TraceEntry> {
-    let pairs = chunks(throwable.get_ref(&known::THROWABLE_BACKTRACE)).flat_map(|(_, data)| data.chunks(2));
+    entries_in(throwable.get_ref(&known::THROWABLE_BACKTRACE))
+}
+
+pub fn entries_in(backtrace: Option<Object>) -> Vec<TraceEntry> {
+    let pairs = chunks(backtrace).flat_map(|(_, data)| data.chunks(2));
     let entry = |pair: &[u64]| {
         // SAFETY: `store` wrote a method's address here, or the word is still zero.
         let method: &Method = unsafe { Low::from_address(pair[0] as u32) }?.get();

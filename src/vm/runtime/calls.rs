@@ -96,7 +96,9 @@ impl Thread {
         assert_eq!(arguments.len(), usize::from(method.argument_count), "arguments of {method}");
         debug_assert!(self.is_running() && self.pending_exception().is_none());
         let words: SmallVec<[u64; 8]> = arguments.iter().map(|argument| argument.to_word()).collect();
+        self.native_depth.set(self.native_depth.get() + 1);
         let word = vm().handlers.call_java(self, method, &words);
+        self.native_depth.set(self.native_depth.get() - 1);
         self.check().map(|()| Value::from_word(self, method.result_type(), word))
     }
 

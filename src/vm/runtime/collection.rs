@@ -139,9 +139,16 @@ impl Stopped {
 
 impl Thread {
     fn for_each_root(&self, visit: &mut impl FnMut(&Slot)) {
-        [&self.object, &self.pending_exception, &self.async_exception, &self.waits.monitor]
-            .into_iter()
-            .for_each(&mut *visit);
+        [
+            &self.object,
+            &self.current,
+            &self.scoped_value_cache,
+            &self.pending_exception,
+            &self.async_exception,
+            &self.waits.monitor,
+        ]
+        .into_iter()
+        .for_each(&mut *visit);
         self.handles.in_use().iter().for_each(&mut *visit);
         self.locks.held().iter().for_each(|held| visit(&held.object));
         self.activations().for_each(|activation| activation.for_each_root(&mut *visit));

@@ -98,6 +98,7 @@ impl Thread {
 
     /// Runs no Java code, since there is no stack for it.
     pub(crate) fn throw_stack_overflow(&self) -> Thrown {
+        self.forget_scoped_values();
         self.scope(|| {
             self.throw_result(known::STACK_OVERFLOW_ERROR.load(self).and_then(|class| {
                 let error = self.new_object(class)?;
@@ -108,8 +109,12 @@ impl Thread {
 
     /// For the VM's own recursion, whose depth a class file can choose.
     pub fn check_native_stack(&self) -> JResult<()> {
+        self.check_native_stack_for(0)
+    }
+
+    pub(crate) fn check_native_stack_for(&self, bytes: usize) -> JResult<()> {
         let marker = 0u8;
-        let exhausted = (&raw const marker as usize) + NATIVE_HEADROOM < self.stack_limit.get();
+        let exhausted = (&raw const marker as usize) + NATIVE_HEADROOM < self.stack_limit.get() + bytes;
         if exhausted { Err(self.throw_stack_overflow()) } else { Ok(()) }
     }
 

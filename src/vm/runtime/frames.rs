@@ -109,11 +109,16 @@ impl Activation {
         Activation::compiled_caller(base).or_else(|| Activation::at(word(base, 0)))
     }
 
+    pub(crate) fn base(&self) -> usize {
+        let (Activation::Interpreted(Frame { base, .. }) | Activation::Compiled { base, .. }) = *self;
+        base
+    }
+
     pub(crate) fn interpreted(self) -> Option<Frame> {
         if let Activation::Interpreted(frame) = self { Some(frame) } else { None }
     }
 
-    pub(crate) fn for_each_root(self, mut visit: impl FnMut(&Slot)) {
+    pub(crate) fn for_each_root(self, mut visit: impl FnMut(&'static Slot)) {
         let frame = match self {
             Activation::Interpreted(frame) => frame,
             Activation::Compiled { base, site, .. } => {
@@ -215,10 +220,25 @@ impl Vm {
     }
 }
 
+pub(crate) fn frames_from(last_frame: usize) -> impl Iterator<Item = Frame> {
+    Frames::from(Activation::at(last_frame))
+}
+
+pub(crate) fn activations_from(last_frame: usize) -> impl Iterator<Item = Activation> {
+    std::iter::successors(Activation::at(last_frame), Activation::caller)
+}
+
 impl Thread {
-    /// The frames of the calling thread or of a stopped one, newest first.
+    /// The frames of the calling thread or of a stopped one, newest first. If it carries a virtual thread, that one's.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        Frames::from(Activation::at(self.last_frame.get()))
+        let end = self.frames_end();
+        frames_from(self.last_frame.get()).take_while(move |frame| frame.base < end)
+    }
+
+    /// The platform thread's own frames.
+    pub fn carrier_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        let start = Some(self.frames_end()).filter(|&end| end != usize::MAX).unwrap_or(0);
+        frames_from(self.last_frame.get()).skip_while(move |frame| frame.base < start)
     }
 
     /// The methods and positions of the calling thread, which a signal has stopped at any instruction. If that is in
@@ -241,7 +261,7 @@ impl Thread {
     }
 
     pub(crate) fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
-        std::iter::successors(Activation::at(self.last_frame.get()), Activation::caller)
+        activations_from(self.last_frame.get())
     }
 
     /// The frame that has called the runtime.

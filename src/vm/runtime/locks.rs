@@ -5,7 +5,7 @@
 //! lists the locks that it holds, by frame, so that a frame which ends abruptly releases them.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::time::Duration;
 
 use super::monitor::Monitor;
@@ -107,11 +107,11 @@ impl Object {
     /// The thread that holds this object's lock.
     pub fn lock_owner(self) -> Option<&'static Thread> {
         let owner = self.owner_id();
-        vm().threads.all().into_iter().find(|thread| thread.lock_id == owner)
+        vm().threads.all().into_iter().find(|thread| thread.lock_id() == owner)
     }
 
     /// Gives the object a monitor that carries on from its lock word.
-    fn inflate(self) -> &'static Monitor {
+    pub(crate) fn inflate(self) -> &'static Monitor {
         loop {
             let word = self.lock_word().load(Acquire);
             if let Some(monitor) = Monitor::in_lock_word(word) {
@@ -145,25 +145,44 @@ impl Thread {
     }
 
     pub fn holds_lock(&self, object: Object) -> bool {
-        object.owner_id() == self.lock_id
+        object.owner_id() == self.lock_id()
+    }
+
+    #[inline]
+    pub(crate) fn lock_id(&self) -> u32 {
+        self.lock_id.load(Relaxed)
+    }
+
+    pub(crate) fn set_lock_id(&self, id: u32) {
+        self.lock_id.store(id, Relaxed);
     }
 
     pub(crate) fn lock_in_frame(&self, handle: Handle, frame: usize) {
+        self.lock_by(handle, frame, |monitor| {
+            monitor.enter(self);
+            true
+        });
+    }
+
+    /// If the lock has a monitor, `enter` enters it or gives up.
+    pub(crate) fn lock_by(&self, handle: Handle, frame: usize, mut enter: impl FnMut(&'static Monitor) -> bool) {
         let mut spins = 0;
         loop {
             let object = handle.object();
             let word = object.lock_word().load(Acquire);
             let locked = match word & (OWNER_MASK | INFLATED) {
-                0 => word | self.lock_id,
-                owner if owner == self.lock_id && word & RECURSION_MASK != RECURSION_MASK => word + RECURSION_ONE,
-                owner if owner != self.lock_id && word & INFLATED == 0 && spins < SPINS_BEFORE_INFLATING => {
+                0 => word | self.lock_id(),
+                owner if owner == self.lock_id() && word & RECURSION_MASK != RECURSION_MASK => word + RECURSION_ONE,
+                owner if owner != self.lock_id() && word & INFLATED == 0 && spins < SPINS_BEFORE_INFLATING => {
                     spins += 1;
                     std::hint::spin_loop();
                     continue;
                 }
                 _ => {
                     let monitor = object.inflate();
-                    monitor.enter(self);
+                    if !enter(monitor) {
+                        return;
+                    }
                     // The last owner may have given the monitor up meanwhile.
                     if handle.object().monitor().is_some_and(|current| std::ptr::eq(current, monitor)) {
                         break;
@@ -231,6 +250,10 @@ impl Thread {
             return Err(self.not_owner());
         }
         let notified = !self.is_interrupted() && object.object().inflate().wait(self, timeout);
+        self.finish_wait(notified)
+    }
+
+    pub(crate) fn finish_wait(&self, notified: bool) -> JResult<()> {
         self.check_async_exception()?;
         // A thread that was both notified and interrupted returns normally, so that the notification is not lost.
         if !notified && self.take_interrupt() {

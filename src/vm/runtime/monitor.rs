@@ -3,8 +3,9 @@
 //! Idle monitors are taken back from their objects before each collection.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU32;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
 use parking_lot::lock_api::RawMutex as _;
@@ -13,6 +14,7 @@ use parking_lot::{Mutex, RawMutex};
 use super::locks::{HEAP_BITS, INFLATED};
 use super::parking::deadline;
 use super::thread_state::Status;
+use crate::continuation::guests::Guest;
 use crate::{Low, Object, Slot, Thread, vm};
 
 const SPINS_BEFORE_BLOCKING: u32 = 100;
@@ -30,7 +32,20 @@ pub(crate) struct Monitor {
     /// Exits in a row with no other user.
     calm_exits: AtomicU32,
     object: Slot,
-    waiters: Mutex<VecDeque<&'static Thread>>,
+    has_guests: AtomicBool,
+    queues: Mutex<Queues>,
+}
+
+#[derive(Default)]
+struct Queues {
+    waiters: VecDeque<Waiter>,
+    /// The virtual threads that want to enter. Platform threads block on the mutex.
+    guests: VecDeque<Arc<Guest>>,
+}
+
+enum Waiter {
+    Thread(&'static Thread),
+    Guest(Arc<Guest>),
 }
 
 impl Monitor {
@@ -56,10 +71,23 @@ impl Monitor {
         }
     }
 
-    pub(super) fn enter(&self, t: &Thread) {
-        if self.owner() == t.lock_id {
-            self.recursions.store(self.recursions.load(Relaxed) + 1, Relaxed);
-            return;
+    pub(crate) fn recursions(&self) -> u32 {
+        self.recursions.load(Relaxed)
+    }
+
+    pub(crate) fn set_recursions(&self, count: u32) {
+        self.recursions.store(count, Relaxed);
+    }
+
+    pub(crate) fn count_user(&self, change: i32) {
+        self.users.fetch_add(change as u32, SeqCst);
+    }
+
+    /// Spins a little, and never blocks.
+    pub(crate) fn try_enter(&self, t: &Thread) -> bool {
+        if self.owner() == t.lock_id() {
+            self.set_recursions(self.recursions() + 1);
+            return true;
         }
         let try_lock = |_| {
             let locked = !self.mutex.is_locked() && self.mutex.try_lock();
@@ -68,18 +96,21 @@ impl Monitor {
             }
             locked
         };
-        if (0..SPINS_BEFORE_BLOCKING).any(try_lock) {
-            self.owner.store(t.lock_id, Relaxed);
+        (0..SPINS_BEFORE_BLOCKING).any(try_lock).then(|| self.owner.store(t.lock_id(), Relaxed)).is_some()
+    }
+
+    pub(crate) fn enter(&self, t: &Thread) {
+        if self.try_enter(t) {
             return;
         }
-        self.users.fetch_add(1, SeqCst);
+        self.count_user(1);
         t.with_status(Status::Blocked, self.object.get(), || {
             t.blocking(|| {
                 self.mutex.lock();
-                self.owner.store(t.lock_id, Relaxed);
+                self.owner.store(t.lock_id(), Relaxed);
             });
         });
-        self.users.fetch_sub(1, SeqCst);
+        self.count_user(-1);
     }
 
     pub(super) fn exit(&self) {
@@ -107,35 +138,82 @@ impl Monitor {
         self.owner.store(0, Relaxed);
         // SAFETY: the monitor had an owner, so the mutex is locked. It is not tied to the OS thread that locked it.
         unsafe { self.mutex.unlock() };
+        if self.has_guests.load(SeqCst) {
+            self.wake_guests();
+        }
+    }
+
+    /// One is enough, since it will release the monitor in turn; unless the object has been given its thin lock back.
+    #[cold]
+    fn wake_guests(&self) {
+        let guests = &mut self.queues.lock().guests;
+        let count = if self.object.get().is_some() { 1 } else { guests.len() };
+        std::iter::from_fn(|| guests.pop_front()).filter(|guest| !guest.is_gone()).take(count).for_each(Guest::wake);
+        self.has_guests.store(!guests.is_empty(), SeqCst);
+    }
+
+    pub(crate) fn queue_guest(&self, guest: Arc<Guest>) {
+        let mut queues = self.queues.lock();
+        queues.guests.push_back(guest);
+        self.has_guests.store(true, SeqCst);
+        drop(queues);
+        if !self.mutex.is_locked() {
+            self.wake_guests();
+        }
+    }
+
+    /// `wait`, for an owner that has left its carrier.
+    pub(crate) fn leave_waiting(&self, guest: Arc<Guest>) {
+        let mut queues = self.queues.lock();
+        let waiters = &mut queues.waiters;
+        if waiters.len() == waiters.capacity() {
+            waiters.retain(|waiter| !matches!(waiter, Waiter::Guest(guest) if guest.is_gone()));
+            // Room for as many again keeps these sweeps rare.
+            waiters.reserve(waiters.len());
+        }
+        waiters.push_back(Waiter::Guest(guest));
+        drop(queues);
+        self.release();
     }
 
     /// Waits as the owner, and says whether a notification ended the wait.
     pub(super) fn wait(&self, t: &Thread, timeout: Option<Duration>) -> bool {
         let recursions = self.recursions.load(Relaxed);
-        self.users.fetch_add(1, SeqCst);
+        self.count_user(1);
         t.notified.store(false, SeqCst);
-        self.waiters.lock().push_back(t.as_static());
+        self.queues.lock().waiters.push_back(Waiter::Thread(t.as_static()));
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
         t.with_status(status, self.object.get(), || {
             self.release();
             t.wait_until(deadline(timeout), || t.notified.load(SeqCst));
             if !t.notified.load(SeqCst) {
-                self.waiters.lock().retain(|&waiter| waiter != t);
+                self.queues.lock().waiters.retain(|waiter| !matches!(waiter, Waiter::Thread(it) if *it == t));
             }
         });
         self.enter(t);
         self.recursions.store(recursions, Relaxed);
-        self.users.fetch_sub(1, SeqCst);
+        self.count_user(-1);
         t.notified.load(SeqCst)
     }
 
     pub(super) fn notify(&self, all: bool) {
-        let mut waiters = self.waiters.lock();
-        let count = if all { waiters.len() } else { waiters.len().min(1) };
-        for waiter in waiters.drain(..count) {
-            waiter.set_status(Status::Blocked);
-            waiter.notified.store(true, SeqCst);
-            waiter.wait_event.signal();
+        let mut queues = self.queues.lock();
+        while let Some(waiter) = queues.waiters.pop_front() {
+            match waiter {
+                Waiter::Thread(waiter) => {
+                    waiter.set_status(Status::Blocked);
+                    waiter.notified.store(true, SeqCst);
+                    waiter.wait_event.signal();
+                }
+                Waiter::Guest(guest) if guest.notify() => {
+                    queues.guests.push_back(guest);
+                    self.has_guests.store(true, SeqCst);
+                }
+                Waiter::Guest(_) => continue,
+            }
+            if !all {
+                break;
+            }
         }
     }
 }
@@ -155,10 +233,19 @@ impl Monitors {
         let mut pool = self.0.lock();
         let monitor = pool.free.pop().unwrap_or_else(|| {
             let place = vm().low_memory.take(size_of::<Monitor>().next_power_of_two()) as *mut Monitor;
-            let (owner, recursions, users, calm_exits, object, waiters) = Default::default();
+            let (owner, recursions, users, calm_exits, object, has_guests, queues) = Default::default();
             // SAFETY: the block is fresh, large enough and aligned to its size.
             unsafe {
-                place.write(Monitor { mutex: RawMutex::INIT, owner, recursions, users, calm_exits, object, waiters });
+                place.write(Monitor {
+                    mutex: RawMutex::INIT,
+                    owner,
+                    recursions,
+                    users,
+                    calm_exits,
+                    object,
+                    has_guests,
+                    queues,
+                });
                 &*place
             }
         });
@@ -177,6 +264,9 @@ impl Monitors {
         let Pool { in_use, free } = &mut *self.0.lock();
         free.extend(in_use.extract_if(.., |monitor| {
             let idle = monitor.users.load(SeqCst) == 0 && !monitor.mutex.is_locked();
+            if idle {
+                *monitor.queues.lock() = Queues::default();
+            }
             if idle && let Some(object) = monitor.object.get() {
                 object.lock_word().fetch_and(HEAP_BITS, Relaxed);
             }

@@ -34,6 +34,11 @@ impl Thread {
         self.alarm.store(usize::MAX, Ordering::SeqCst);
     }
 
+    /// Makes a stopped thread read again what its compiled loop may have read only once.
+    pub fn reread_memory(&self, _: &Stopped) {
+        self.must_reread_memory.store(true, Ordering::Relaxed);
+    }
+
     /// Runs code that does not touch the heap, and may block or take long.
     #[inline]
     pub fn blocking<R>(&self, work: impl FnOnce() -> R) -> R {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 
 use cupping_heap::Tlab;
 
@@ -10,6 +10,7 @@ use super::handles::HandleStack;
 use super::locks::LockStack;
 use super::parking::Event;
 use super::thread_state::Waits;
+use crate::continuation::Mount;
 use crate::{Handle, Object, Slot};
 
 thread_local! {
@@ -33,8 +34,20 @@ pub struct Thread {
     pub(crate) pending_exception: Slot,
     /// The `java.lang.Thread`.
     pub(crate) object: Slot,
-    /// The thread's number, placed as in a lock word.
-    pub(crate) lock_id: u32,
+    /// The same, or the virtual thread that it carries.
+    pub(crate) current: Slot,
+    pub scoped_value_cache: Slot,
+    /// The thread's number, or that of its virtual thread, placed as in a lock word.
+    pub(crate) lock_id: AtomicU32,
+    /// The number that the last virtual thread had, or 0.
+    pub(crate) spare_lock_id: Cell<u32>,
+    /// The innermost continuation, and the one that is a virtual thread.
+    pub(crate) mount: Cell<*const Mount>,
+    pub(crate) virtual_mount: Cell<*const Mount>,
+    /// How many calls from Rust to Java are under way.
+    pub(crate) native_depth: Cell<u32>,
+    /// Makes compiled code exit at its next poll in a loop.
+    pub(crate) must_reread_memory: AtomicBool,
     /// Calls and loop iterations left until the next poll.
     pub(crate) ticks: Cell<u32>,
     pub(crate) ticks_per_poll: u32,
@@ -87,7 +100,14 @@ impl Thread {
             last_frame: Cell::new(0),
             pending_exception: Slot::empty(),
             object: Slot::empty(),
-            lock_id: super::locks::owner_bits(number),
+            current: Slot::empty(),
+            scoped_value_cache: Slot::empty(),
+            lock_id: AtomicU32::new(super::locks::owner_bits(number)),
+            spare_lock_id: Cell::new(0),
+            mount: Cell::new(std::ptr::null()),
+            virtual_mount: Cell::new(std::ptr::null()),
+            native_depth: Cell::new(0),
+            must_reread_memory: AtomicBool::new(false),
             ticks: Cell::new(0),
             ticks_per_poll: crate::compiler::policy::ticks_per_poll(),
             text_anchor: crate::interpreter::x64::text_anchor(),

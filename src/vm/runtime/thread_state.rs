@@ -24,7 +24,7 @@ impl Status {
     /// The status of a `java.lang.Thread` that is alive.
     pub fn of(java_thread: Object) -> Status {
         use Status::*;
-        let bits: i32 = java_thread.get(&known::THREAD_STATUS);
+        let bits = known::THREAD_STATUS.get(java_thread);
         let all = [Terminated, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked];
         all.into_iter().find(|&status| status as i32 == bits).unwrap_or(Runnable)
     }
@@ -91,7 +91,7 @@ impl WaitCounter {
 impl Thread {
     pub(crate) fn set_status(&self, status: Status) {
         if let Some(thread) = self.java_thread() {
-            thread.set(&known::THREAD_STATUS, status as i32);
+            known::THREAD_STATUS.set(thread, status as i32);
         }
     }
 

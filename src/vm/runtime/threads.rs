@@ -27,6 +27,9 @@ struct List {
     spare: Vec<&'static Thread>,
     started: u64,
     peak: usize,
+    /// The numbers that virtual threads lock under are counted from the top.
+    guest_numbers: u32,
+    free_guest_ids: Vec<u32>,
 }
 
 impl Threads {
@@ -65,7 +68,9 @@ impl Threads {
         let mut list = self.list.lock();
         let thread = match list.spare.pop() {
             Some(thread) => thread,
-            None if list.live.len() as u32 == MAX_THREADS => return Err(std::io::ErrorKind::OutOfMemory.into()),
+            None if list.live.len() as u32 + list.guest_numbers >= MAX_THREADS => {
+                return Err(std::io::ErrorKind::OutOfMemory.into());
+            }
             None => Box::leak(Box::new(Thread::new(list.live.len() as u32 + 1, vm().hooks.jni_functions())?)),
         };
         thread.daemon.store(daemon, Relaxed);
@@ -82,7 +87,13 @@ impl Threads {
 
     /// The caller is running, so no collection sees the thread half removed.
     fn remove(&self, thread: &'static Thread) {
-        for slot in [&thread.object, &thread.pending_exception, &thread.async_exception] {
+        for slot in [
+            &thread.object,
+            &thread.current,
+            &thread.scoped_value_cache,
+            &thread.pending_exception,
+            &thread.async_exception,
+        ] {
             slot.set(None);
         }
         thread.handles.release(0);
@@ -140,8 +151,28 @@ impl Thread {
     /// Pairs this thread with a `java.lang.Thread`, which is alive from now on.
     pub fn bind(&self, java_thread: Object) {
         self.object.set(Some(java_thread));
+        self.current.set(Some(java_thread));
         java_thread.set(&known::THREAD_EETOP, std::ptr::from_ref(self) as u64);
         self.set_status(Status::Runnable);
+    }
+
+    /// A lock id for a virtual thread, unless millions of them hold locks.
+    pub(crate) fn borrow_lock_id(&self) -> Option<u32> {
+        Some(self.spare_lock_id.take()).filter(|&id| id != 0).or_else(|| {
+            let list = &mut *vm().threads.list.lock();
+            list.free_guest_ids.pop().or_else(|| {
+                let number = Some(MAX_THREADS - list.guest_numbers)
+                    .filter(|&it| it as usize > list.live.len() + list.spare.len())?;
+                list.guest_numbers += 1;
+                Some(super::locks::owner_bits(number))
+            })
+        })
+    }
+
+    pub(crate) fn return_lock_id(&self, id: u32) {
+        if let earlier @ 1.. = self.spare_lock_id.replace(id) {
+            vm().threads.list.lock().free_guest_ids.push(earlier);
+        }
     }
 
     /// The VM's side of a live `java.lang.Thread`.
@@ -152,10 +183,10 @@ impl Thread {
 
     /// Starts a `java.lang.Thread`, which runs `body` and ends.
     pub fn start(&self, java_thread: Handle, body: fn(&Thread, Handle) -> JResult<()>) -> JResult<()> {
-        let requested = java_thread.get::<i64>(&known::THREAD_STACK_SIZE);
+        let requested = known::THREAD_STACK_SIZE.get(java_thread.object());
         let stack = if requested > 0 { requested as usize } else { vm().settings.stack_size };
         let name = java_thread.get_ref(self, &known::THREAD_NAME).map(|name| name.object().to_text());
-        let started = vm().threads.add(java_thread.get::<u8>(&known::THREAD_DAEMON) != 0).and_then(|child| {
+        let started = vm().threads.add(known::THREAD_DAEMON.get(java_thread.object()) != 0).and_then(|child| {
             child.bind(java_thread.object());
             let run = move || {
                 child.enter();
@@ -168,7 +199,7 @@ impl Thread {
             };
             spawn_os_thread(stack, run).inspect_err(|_| {
                 java_thread.set(&known::THREAD_EETOP, 0u64);
-                java_thread.set(&known::THREAD_STATUS, 0i32);
+                known::THREAD_STATUS.set(java_thread.object(), 0);
                 vm().threads.remove(child);
             })
         });

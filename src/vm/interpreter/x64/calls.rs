@@ -20,7 +20,7 @@ const FIRST_INSTRUCTION: i32 = offset_of!(Method, first_instruction) as i32;
 const SELECTOR_TABLE: i32 = offset_of!(Class, selector_table) as i32;
 const HAS_FINALIZER: i32 = offset_of!(Class, has_finalizer) as i32;
 const MIRROR: i32 = offset_of!(Class, mirror) as i32;
-const JAVA_THREAD: i32 = offset_of!(Thread, object) as i32;
+const JAVA_THREAD: i32 = offset_of!(Thread, current) as i32;
 
 impl Emitter {
     pub(super) fn enter(&mut self) {

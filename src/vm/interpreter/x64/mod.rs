@@ -25,6 +25,7 @@ mod calls;
 mod control;
 mod objects;
 mod stubs;
+pub(crate) mod switching;
 
 use std::mem::offset_of;
 

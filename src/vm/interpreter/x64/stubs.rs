@@ -6,6 +6,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::calls::{ENTRY, STACK_LIMIT};
 use super::{Adapter, CLASS_WORD, Emitter, IP, LAST_FRAME, VTABLE};
+use crate::interpreter::c_calls::{CFrame, INTEGER_REGISTERS};
 use crate::interpreter::slow_paths;
 use crate::metadata::selector::Selector;
 use crate::runtime::frames::{ARGUMENTS, ENTRY_MARK, METHOD_SLOT};
@@ -16,6 +17,9 @@ const FUNCTION: i32 = offset_of!(Method, function) as i32;
 const LEAF: i32 = offset_of!(Method, leaf) as i32;
 const FULL_ENTRY: i32 = offset_of!(Method, full_entry) as i32;
 const ARGUMENT_COUNT: i32 = offset_of!(Method, argument_count) as i32;
+const C_FLOATS: i32 = offset_of!(CFrame, floats) as i32;
+const C_INTEGER_RESULTS: i32 = offset_of!(CFrame, integer_results) as i32;
+const C_FLOAT_RESULTS: i32 = offset_of!(CFrame, float_results) as i32;
 const SELECTOR_HASH: i32 = offset_of!(Selector, hash) as i32;
 
 /// The entries of methods that have no translated code.
@@ -28,6 +32,11 @@ pub(crate) enum Stub {
     Leaf,
     InvokeBasic,
     Adapter(Adapter),
+    /// A C function that calls `function(context, registers, stack arguments)`.
+    Callback {
+        function: usize,
+        context: usize,
+    },
     /// Calls the method that the last argument, a `MemberName`, names.
     LinkTo {
         has_receiver: bool,
@@ -40,7 +49,7 @@ pub(crate) struct Stubs {
     pub unwind: u32,
     /// `extern "C" fn(thread, method, arguments, count) -> u64`
     pub call_java: u32,
-    /// `extern "C" fn(function, registers: &[u64; 14], stack words, count, float result: &mut u64) -> u64`
+    /// `extern "C" fn(function, &mut CFrame, stack words, count)`
     pub call_c: u32,
 }
 
@@ -62,6 +71,7 @@ impl Stubs {
             Stub::Adapter(ref adapter) => emitter.adapter(adapter),
             Stub::Prepare => emitter.enter_what_returns(slow_paths::prepare as *const ()),
             Stub::Native => emitter.native(),
+            Stub::Callback { function, context } => emitter.callback(function, context),
             Stub::Leaf => emitter.leaf(),
             Stub::InvokeBasic => emitter.invoke_basic(),
             Stub::LinkTo { has_receiver, dispatches } => emitter.link_to(has_receiver, dispatches),
@@ -144,21 +154,44 @@ impl Emitter {
     }
 
     fn call_c(&mut self) {
-        asm!(self; push rbp; mov rbp, rsp; push r8; push rdi);
+        asm!(self; push rbp; mov rbp, rsp; push rsi; push rdi; mov r11, rsi);
         self.push_words();
         for register in 0..8u8 {
-            asm!(self; movq Rx(register), QWORD [rsi + 8 * (6 + i32::from(register))]);
+            asm!(self; movq Rx(register), QWORD [r11 + C_FLOATS + 8 * i32::from(register)]);
+        }
+        for (index, register) in INTEGER_REGISTERS.into_iter().enumerate() {
+            asm!(self; mov Rq(register), [r11 + 8 * index as i32]);
         }
         asm!(self
-            ; mov rdi, [rsi]
-            ; mov rdx, [rsi + 16]
-            ; mov rcx, [rsi + 24]
-            ; mov r8, [rsi + 32]
-            ; mov r9, [rsi + 40]
-            ; mov rsi, [rsi + 8]
             ; call QWORD [rbp - 16]
             ; mov rcx, [rbp - 8]
-            ; movq QWORD [rcx], xmm0
+            ; mov [rcx + C_INTEGER_RESULTS], rax
+            ; mov [rcx + C_INTEGER_RESULTS + 8], rdx
+            ; movq QWORD [rcx + C_FLOAT_RESULTS], xmm0
+            ; movq QWORD [rcx + C_FLOAT_RESULTS + 8], xmm1
+            ; leave
+            ; ret
+        );
+    }
+
+    fn callback(&mut self, function: usize, context: usize) {
+        asm!(self; push rbp; mov rbp, rsp; sub rsp, size_of::<CFrame>().next_multiple_of(16) as i32);
+        for register in 0..8u8 {
+            asm!(self; movq QWORD [rsp + C_FLOATS + 8 * i32::from(register)], Rx(register));
+        }
+        for (index, register) in INTEGER_REGISTERS.into_iter().enumerate() {
+            asm!(self; mov [rsp + 8 * index as i32], Rq(register));
+        }
+        asm!(self
+            ; mov rdi, QWORD context as i64
+            ; mov rsi, rsp
+            ; lea rdx, [rbp + ARGUMENTS as i32]
+            ; mov rax, QWORD function as i64
+            ; call rax
+            ; mov rax, [rsp + C_INTEGER_RESULTS]
+            ; mov rdx, [rsp + C_INTEGER_RESULTS + 8]
+            ; movq xmm0, QWORD [rsp + C_FLOAT_RESULTS]
+            ; movq xmm1, QWORD [rsp + C_FLOAT_RESULTS + 8]
             ; leave
             ; ret
         );
