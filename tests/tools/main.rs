@@ -20,11 +20,10 @@ fn lines_with(text: &str, parts: &[&str]) -> String {
     text.split_inclusive('\n').filter(|line| parts.iter().any(|part| line.contains(part))).collect()
 }
 
-/// Blanks the words that hold an address, and the rank of a histogram's row.
+/// Drops the words that hold an address, and the rank of a histogram's row.
 fn without_addresses(text: &str) -> String {
-    let is_kept = |word: &&str| {
-        !word.contains("0x") && word.trim_end_matches(':').parse::<u32>().is_err() || !word.contains(['x', ':'])
-    };
+    let is_rank = |word: &str| word.strip_suffix(':').is_some_and(|digits| digits.parse::<u32>().is_ok());
+    let is_kept = |word: &&str| !word.contains("0x") && !is_rank(word);
     text.lines().map(|line| line.split_whitespace().filter(is_kept).collect::<Vec<_>>().join(" ") + "\n").collect()
 }
 

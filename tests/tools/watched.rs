@@ -15,13 +15,14 @@ pub const CUPPING: &str = env!("CARGO_BIN_EXE_cupping");
 const DUMP_READER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/visualvm-heap.jar");
 const HEAP: &str = "-XX:+UseSerialGC -Xms64m -Xmx64m";
 
-static CLASSES: LazyLock<Vec<Class>> = LazyLock::new(|| {
-    assert!(Path::new(DUMP_READER).exists(), "{DUMP_READER} is missing; scripts/test fetches it");
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("jdk-fixtures/tools");
-    javac::compile_folder(&folder, &["-Werror", "-cp", DUMP_READER]).unwrap()
-});
+static CLASSES: LazyLock<Vec<Class>> = LazyLock::new(|| compile("tools", "."));
 
-/// A new folder with the classes in it. Its name has a space, and its owner alone can enter it.
+fn compile(fixtures: &str, class_path: &str) -> Vec<Class> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("jdk-fixtures").join(fixtures);
+    javac::compile_folder(&folder, &["-Werror", "-cp", class_path]).unwrap()
+}
+
+/// A new folder with the classes in it. Its name has a space.
 pub fn workplace() -> TempDir {
     let folder = TempDir::with_prefix("watched here").unwrap();
     CLASSES.iter().for_each(|class| class.write_under(folder.path()).unwrap());
@@ -44,6 +45,8 @@ pub fn output(outcome: Outcome) -> String {
 
 /// What the independent reader finds in a dump.
 pub fn read_dump(folder: &Path, name: &str) -> String {
+    assert!(Path::new(DUMP_READER).exists(), "{DUMP_READER} is missing; scripts/test fetches it");
+    compile("dump-reader", DUMP_READER).iter().for_each(|class| class.write_under(folder).unwrap());
     let java = jdk_tool("java").with(["-cp", &format!(".:{DUMP_READER}")]);
     output(run_in(folder, java, &["ReadDump", name]))
 }

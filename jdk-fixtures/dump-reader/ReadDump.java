@@ -2,7 +2,7 @@ import java.io.File;
 import java.util.*;
 import org.graalvm.visualvm.lib.jfluid.heap.*;
 
-/** Prints what VisualVM's reader finds in a heap dump of {@link Watched}. */
+/** Prints what VisualVM's reader finds in a heap dump of {@code tools/Watched.java}. */
 public class ReadDump {
     public static void main(String[] args) throws Exception {
         Heap heap = HeapFactory.createHeap(new File(args[0]));
