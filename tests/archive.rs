@@ -68,6 +68,17 @@ fn is_made_once_and_holds_nothing_of_the_first_run() {
 }
 
 #[test]
+fn holds_the_boot_layer() {
+    let builds_layer = |flag| {
+        let outcome =
+            Jvm::cupping(env!("CARGO_BIN_EXE_cupping")).run(&Invocation::new([flag, "-verbose:class", "-version"]));
+        outcome.unwrap().stdout_text().contains("jdk.internal.module.SystemModules$")
+    };
+    assert!(builds_layer("-Xshare:off") && builds_layer("--add-opens=java.base/java.lang=ALL-UNNAMED"));
+    assert!(!builds_layer("-Xshare:auto"));
+}
+
+#[test]
 fn a_damaged_one_is_replaced() {
     let user = User::new();
     user.run("first", &[]);

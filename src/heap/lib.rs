@@ -123,6 +123,7 @@ impl Heap {
         let cannot_reserve = || HeapError::CannotReserve { bytes: sizes.max_heap };
         let mapping = Mapping::for_heap(sizes.reserved()).ok_or_else(cannot_reserve)?;
         let (base, below_young) = (mapping.start(), sizes.reserved() - sizes.max_young);
+        mapping.start_with_small_pages(base + below_young);
         let spaces = Generations::new(base, &sizes, options);
         Ok(Heap {
             young_base: base + below_young,

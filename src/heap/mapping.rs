@@ -39,6 +39,12 @@ impl Mapping {
         self.start
     }
 
+    /// Spares a program that allocates little the zeroing of a huge page.
+    pub fn start_with_small_pages(&self, eden: usize) {
+        let end = (eden + HUGE_PAGE_SIZE / 2).next_multiple_of(HUGE_PAGE_SIZE);
+        advise(eden..end.min(self.start + self.size), libc::MADV_NOHUGEPAGE);
+    }
+
     /// Gives whole pages back to the system.
     pub fn release(&self, pages: Range<usize>) {
         assert!(self.start <= pages.start && pages.end <= self.start + self.size);

@@ -105,7 +105,7 @@ fn main_thread(sharing: Sharing) -> i32 {
             return error.status.into();
         }
     };
-    match t.scope(|| startup::start_class_library(t)) {
+    match t.scope(|| startup::start_class_library(t, vm().archived_objects())) {
         Ok(true) => {}
         Ok(false) => return 1,
         Err(_) => {

@@ -14,6 +14,7 @@ use cupping_vm::{
 use libloading::os::unix::Library;
 
 use crate::abi::Ref;
+use crate::archive::boot_layer;
 use crate::{JdkHooks, Launch, binding, launch, signals};
 
 pub const VM_NAME: &str = "cupping 64-Bit VM";
@@ -141,7 +142,8 @@ fn raise_open_file_limit() {
 }
 
 /// Runs the three phases. `false` means that the module system failed, and has said why.
-pub fn start_class_library(t: &Thread) -> JResult<bool> {
+/// `boot_layer` is a saved one, or empty.
+pub fn start_class_library(t: &Thread, boot_layer: &[u8]) -> JResult<bool> {
     known::STRING.initialized(t)?.mirror().set(&COMPACT_STRINGS, 1u8);
     SYSTEM.initialized(t)?;
     known::CLASS.initialized(t)?;
@@ -163,6 +165,9 @@ pub fn start_class_library(t: &Thread) -> JResult<bool> {
     t.reserve_errors()?;
     signals::start(t)?;
     vm().initialize_method_handles(t)?;
+    if !boot_layer.is_empty() && boot_layer::suits(&launch().options) {
+        t.scope(|| boot_layer::restore(t, boot_layer))?;
+    }
     if INIT_PHASE_2.call(t, &[false.into(), false.into()])?.to_word() != 0 {
         return Ok(false);
     }

@@ -25,6 +25,7 @@ use cupping_classpath::Release;
 use cupping_heap::{FullCollection, Heap, Layout, Report};
 
 pub use archive::Sharing;
+pub use archive::objects::save_objects;
 pub use continuation::{Pin, WAIT, YIELD};
 pub use interpreter::c_calls::{CFrame, c_callback, call_c_function};
 pub use known::{KnownClass, KnownField, KnownMethod};
@@ -225,6 +226,9 @@ impl Vm {
         let vm = VM.get_or_init(|| vm);
         let loader = Loader::create(vm.holders.add(true), LoaderKind::Boot);
         let (java_base, shared) = (loader.add_module(JAVA_BASE), vm.holders.add_shared());
+        if vm.is_dumping {
+            archive::lay_out(shared);
+        }
         archive.inspect(|archive| archive.adopt(loader, shared, java_base));
         let new_table = || metadata::selector::Table::new(&shared.arena, 1).address();
         let empty_selector_table = archive.map_or_else(new_table, |archive| archive.empty_selector_table);

@@ -23,8 +23,9 @@ pub struct Entry {
     sources: String,
 }
 
+/// It leaves out `ctime`, which a new hard link changes too, and Cargo makes one at each run.
 fn stamp(file: &Metadata) -> String {
-    format!("{:x}.{:x}.{:x}.{:x}", file.ino(), file.len(), file.ctime(), file.ctime_nsec())
+    format!("{:x}.{:x}.{:x}.{:x}", file.ino(), file.len(), file.mtime(), file.mtime_nsec())
 }
 
 fn seal_of(archive: &Path) -> PathBuf {
@@ -45,7 +46,7 @@ impl Entry {
     }
 
     fn seal_text(&self, archive: &Metadata) -> PathBuf {
-        format!("{}+{}", stamp(archive), self.sources).into()
+        format!("{}.{:x}.{:x}+{}", stamp(archive), archive.ctime(), archive.ctime_nsec(), self.sources).into()
     }
 
     pub fn open(&self) -> io::Result<File> {

@@ -1,5 +1,6 @@
-//! Making an archive. A process has one VM, so this takes two children: one runs a small program and lists what it used,
-//! and the other loads those classes, then the rest of the JDK's class list, and writes them.
+//! Making an archive. A process has one VM, so this takes three children. One starts up and saves its boot layer. One
+//! runs a small program on that, and lists what it used. The last loads those classes, then the rest of the JDK's class
+//! list, and writes them.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -10,22 +11,29 @@ use std::path::Path;
 use cupping_classfile::builder::{ClassBuilder, CodeBuilder, OwnedCode};
 use cupping_classfile::{Opcode, flags};
 use cupping_classpath::Jdk;
-use cupping_vm::{Sharing, Thread, package_of, vm};
+use cupping_vm::{JResult, Sharing, Thread, package_of, vm};
 
+use super::boot_layer;
+use crate::jvm::modules;
 use crate::{LAUNCH, Launch, launch, launcher, startup};
 
 const PROGRAM: &str = "Greeting";
 /// What programs often need at their start, and the JDK's list leaves out.
 const EXTRA_PACKAGES: [&str; 1] = ["java/lang/runtime"];
 
-pub fn write(jdk: &Jdk, flags: &[&str], mut file: &File) -> io::Result<()> {
+pub fn write(jdk: &Jdk, flags: &[&str], file: &File) -> io::Result<()> {
     let scratch = tempfile::tempdir()?;
-    let usage = scratch.path().join("usage");
+    let [layer, usage] = ["layer", "usage"].map(|name| scratch.path().join(name));
     fs::write(scratch.path().join(format!("{PROGRAM}.class")), greeting().map_err(io::Error::other)?)?;
     let arguments = flags.iter().chain(&["-XX:-UsePerfData", "-XX:+DisableAttachMechanism", "-cp"]).map(OsString::from);
     let arguments: Vec<_> = arguments.chain([scratch.path().into(), PROGRAM.into()]).collect();
-    in_child(jdk, &arguments, Sharing::None, |t| list_usage(t, &usage))?;
-    in_child(jdk, &arguments, Sharing::Dump, |t| dump(t, &fs::read_to_string(&usage)?, &mut file))
+    in_child(jdk, &arguments, Sharing::None, |t| {
+        modules::start_recording();
+        fs::write(&layer, start_and(t, &[], || Ok(Some(boot_layer::save(t)?.unwrap_or_default())))?)
+    })?;
+    let layer = fs::read(layer)?;
+    in_child(jdk, &arguments, Sharing::None, |t| list_usage(t, &layer, &usage))?;
+    in_child(jdk, &arguments, Sharing::Dump, |t| dump(t, &fs::read_to_string(&usage)?, &layer, file))
 }
 
 fn greeting() -> cupping_classfile::Result<Vec<u8>> {
@@ -75,14 +83,14 @@ fn in_child(
     result
 }
 
+fn start_and<R>(t: &Thread, layer: &[u8], work: impl FnOnce() -> JResult<Option<R>>) -> io::Result<R> {
+    let result = t.scope(|| if startup::start_class_library(t, layer)? { work() } else { Ok(None) });
+    result.ok().flatten().ok_or_else(|| io::Error::other("the VM failed"))
+}
+
 /// Writes a line for each class that the program loads: its name, and the indices of the methods that ran.
-fn list_usage(t: &'static Thread, path: &Path) -> io::Result<()> {
-    if !t
-        .scope(|| Ok::<_, cupping_vm::Thrown>(startup::start_class_library(t)? && launcher::act(t)? == 0))
-        .unwrap_or(false)
-    {
-        return Err(io::Error::other("the program failed"));
-    }
+fn list_usage(t: &'static Thread, layer: &[u8], path: &Path) -> io::Result<()> {
+    start_and(t, layer, || Ok((launcher::act(t)? == 0).then_some(())))?;
     let mut text = Vec::new();
     for class in vm().classes().into_iter().filter(|class| class.loader.is_boot() && !class.is_hidden) {
         text.extend(class.name);
@@ -92,7 +100,7 @@ fn list_usage(t: &'static Thread, path: &Path) -> io::Result<()> {
     fs::write(path, text)
 }
 
-fn dump(t: &'static Thread, usage: &str, out: &mut impl Write) -> io::Result<()> {
+fn dump(t: &'static Thread, usage: &str, layer: &[u8], out: &File) -> io::Result<()> {
     // Until the module system has started, the boot loader finds only what is in `java.base`.
     let load = |name: &str| vm().boot_loader().try_load(t, name.as_bytes()).ok().flatten();
     let mut first = Vec::new();
@@ -109,5 +117,5 @@ fn dump(t: &'static Thread, usage: &str, out: &mut impl Write) -> io::Result<()>
     for name in listed.map(String::from).chain(extra) {
         load(&name);
     }
-    vm().dump_archive(t, &first, out)
+    vm().dump_archive(t, &first, layer, out)
 }

@@ -1,5 +1,6 @@
 //! The class archive from the launcher's side: finding it in the user's cache, and making it at first use.
 
+pub mod boot_layer;
 mod cache;
 mod making;
 

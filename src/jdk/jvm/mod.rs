@@ -6,7 +6,7 @@ mod constant_pool;
 mod libraries;
 pub mod loading;
 mod members;
-mod modules;
+pub mod modules;
 pub mod objects;
 mod sharing;
 pub mod stack;

@@ -1,4 +1,4 @@
-//! Class data sharing, which this VM does not have. The JDK asks about it at every start.
+//! HotSpot's class data sharing, which the JDK asks about at every start. Our archive needs little of it.
 
 use cupping_vm::{JResult, Thread, known};
 
@@ -11,7 +11,6 @@ macro_rules! absent {
     ($($name:ident),*) => { $(#[unsafe(no_mangle)] extern "C" fn $name() -> i64 { 0 })* };
 }
 absent!(
-    JVM_GetCDSConfigStatus,
     JVM_NeedsClassInitBarrierForCDS,
     JVM_IsCDSDumpingEnabled,
     JVM_IsDumpingClassList,
@@ -20,12 +19,18 @@ absent!(
     JVM_InitializeFromArchive
 );
 
+/// Newer JDKs set their boot layer aside only if they are told that an archive is being made.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetCDSConfigStatus() -> i32 {
+    const IS_DUMPING_STATIC_ARCHIVE: i32 = 4;
+    if super::modules::is_recording() { IS_DUMPING_STATIC_ARCHIVE } else { 0 }
+}
+
 /// The JDK calls these only when told that there is an archive.
 macro_rules! refused {
     ($($name:ident),*) => { jvm_functions! { $(fn $name(t) -> usize { unsupported(t).map(|()| 0) })* } };
 }
 refused!(
-    JVM_DefineArchivedModules,
     JVM_DumpClassListToFile,
     JVM_DumpDynamicArchive,
     JVM_LogLambdaFormInvoker,

@@ -1,6 +1,8 @@
 //! Writing the archive.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
 
 use super::{Archive, name_hash};
 use crate::interpreter::quicken::quicken_for_archive;
@@ -9,10 +11,17 @@ use crate::metadata::class::State;
 use crate::metadata::low::PAGE;
 use crate::{Low, Method, Thread, Vm};
 
+const PIECE: usize = 16 * PAGE;
+
 impl Vm {
+    /// What `dump_archive` was given, or nothing.
+    pub fn archived_objects(&self) -> &'static [u8] {
+        self.archive.map_or(&[], |archive| archive.objects)
+    }
+
     /// Writes every class that has been loaded. The code of the methods in `first` is kept together, so that a run which
     /// needs no others touches few pages. The VM is of no use afterwards.
-    pub fn dump_archive(&self, t: &Thread, first: &[&'static Method], out: &mut impl Write) -> io::Result<()> {
+    pub fn dump_archive(&self, t: &Thread, first: &[&'static Method], objects: &[u8], out: &File) -> io::Result<()> {
         let methods = first.iter().copied().chain(self.classes().into_iter().flat_map(|class| class.methods));
         for method in methods.filter(|it| !it.is_native() && !it.is_abstract() && it.translation.get().is_none()) {
             let translation =
@@ -37,11 +46,15 @@ impl Vm {
             primitives: *self.primitives.get().expect("the primitive types are made with the VM"),
             empty_selector_table: self.empty_selector_table(),
             handlers: self.handlers.save(arena),
+            objects: arena.copy(objects),
         });
-        let mut header = [0; PAGE];
-        header[..4].copy_from_slice(&Low::new(archive).address().to_ne_bytes());
-        out.write_all(&header)?;
+        out.write_all_at(&Low::new(archive).address().to_ne_bytes(), 0)?;
         // SAFETY: this VM has one thread.
-        out.write_all(unsafe { self.low_memory.image() })
+        let image = unsafe { self.low_memory.image() };
+        // What the arenas have not used stays a hole in the file.
+        for (index, piece) in image.chunks(PIECE).enumerate().filter(|(_, piece)| piece.iter().any(|&byte| byte != 0)) {
+            out.write_all_at(piece, (PAGE + index * PIECE) as u64)?;
+        }
+        out.set_len((PAGE + image.len()) as u64)
     }
 }

@@ -1,10 +1,11 @@
 //! The class archive: classes of `java.base`, parsed, linked and translated in advance, as an image of low memory.
 //!
-//! It holds no object, and no Java code has run on it. An archived class is not *loaded* until something asks for it:
+//! It refers to no object, and no Java code has run on it. An archived class is not *loaded* until something asks for it:
 //! only then does it get a mirror and a name in the boot loader. Instructions that work without either are resolved
 //! already, so metadata can refer to a class that is still archived.
 
 mod dump;
+pub(crate) mod objects;
 
 use std::fs::File;
 use std::io;
@@ -13,7 +14,7 @@ use std::os::unix::fs::FileExt;
 use crate::interpreter::handlers::SavedHandlers;
 use crate::metadata::class::State;
 use crate::metadata::holder::Holder;
-use crate::metadata::low::{LowMemory, PAGE};
+use crate::metadata::low::{self, LowMemory, PAGE};
 use crate::metadata::member::signature_hash;
 use crate::{Class, JResult, Loader, Low, Module, Thread, package_of, vm};
 
@@ -33,10 +34,20 @@ pub(crate) struct Archive {
     pub primitives: [&'static Class; 9],
     pub empty_selector_table: u32,
     pub handlers: SavedHandlers,
+    /// What the layer above has put there, from `save_objects`.
+    pub objects: &'static [u8],
 }
 
 fn name_hash(name: &[u8]) -> u32 {
     signature_hash(name, b"")
+}
+
+/// Gives each sort of metadata a part of the image to itself, in the order of loading. A run maps the pages around any
+/// that it reads, so what it does not need must lie apart.
+pub(crate) fn lay_out(holder: &Holder) {
+    holder.class_space.keep_together(2 << 20);
+    holder.arena.keep_together(16 << 20);
+    holder.code_space.keep_together(16 << 20);
 }
 
 impl Archive {
@@ -50,6 +61,8 @@ impl Archive {
 
     /// Points the classes to their owners, which are not plain data and so not in the image.
     pub(crate) fn adopt(&self, loader: &'static Loader, holder: &'static Holder, java_base: &'static Module) {
+        let addresses = self.classes.iter().map(|entry| entry.1.address() as usize);
+        low::prepare_to_write(addresses.clone().min().unwrap_or(0)..addresses.max().unwrap_or(0));
         let mut packages = hashbrown::HashMap::new();
         for class in self.classes.iter().map(|&(_, class)| class).chain(self.primitives.map(Low::new)) {
             let class = class.address() as usize as *mut Class;

@@ -114,6 +114,12 @@ impl Arena {
         chunk as *mut u8
     }
 
+    /// Makes the next `size` bytes lie together, without gaps.
+    pub(crate) fn keep_together(&self, size: usize) {
+        let (mut chunks, start) = (self.chunks.lock(), vm().low_memory.take(size));
+        (chunks.top, chunks.end) = (start, start + size);
+    }
+
     /// Takes a dead arena out of the figures. The collector reads its classes for a little longer.
     pub(crate) fn write_off(&self) {
         let (chunks, counters) = (self.chunks.lock(), &COUNTERS[self.area as usize]);

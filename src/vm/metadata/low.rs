@@ -117,6 +117,13 @@ impl LowMemory {
     }
 }
 
+/// Copies mapped pages all at once, which is quicker than a fault for each. An older kernel refuses, to no harm.
+pub(crate) fn prepare_to_write(range: std::ops::Range<usize>) {
+    let start = range.start / PAGE * PAGE;
+    // SAFETY: the advice changes no contents.
+    unsafe { libc::madvise(start as _, range.end - start, libc::MADV_POPULATE_WRITE) };
+}
+
 /// A 32-bit reference to metadata.
 #[repr(transparent)]
 pub struct Low<T: 'static>(NonZeroU32, PhantomData<&'static T>);

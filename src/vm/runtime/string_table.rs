@@ -76,6 +76,10 @@ impl StringTable {
         self.shard(hash).read().find(hash, text)
     }
 
+    pub(crate) fn contains(&self, string: Object) -> bool {
+        self.find(self.hash(string.text()), string.text()) == Some(string)
+    }
+
     /// Adds the string, unless another thread has just added its equal.
     fn add(&self, hash: u32, string: Object) -> Object {
         let mut chains = self.shard(hash).write();
