@@ -76,6 +76,14 @@ fn bad_requests_cost_only_their_own_answer() {
 }
 
 #[test]
+fn a_forgotten_request_does_not_hide_thread_dumps() {
+    let mut watched = Watched::ours("-XX:+StartAttachListener");
+    fs::write(watched.folder.path().join(format!(".attach_pid{}", watched.id)), "").unwrap();
+    signal(&watched, "-QUIT");
+    assert!(watched.next_lines(2).contains("Full thread dump"));
+}
+
+#[test]
 fn flags_turn_it_all_off() {
     let mut watched = Watched::ours("-XX:+DisableAttachMechanism -XX:-UsePerfData");
     let refusal = watched.attempt("jcmd -J-Dsun.tools.attach.attachTimeout=1000 PID VM.uptime");

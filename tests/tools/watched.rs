@@ -112,6 +112,10 @@ impl Watched {
         format!("/tmp/hsperfdata_{}/{}", String::from_utf8(user).unwrap().trim(), self.id).into()
     }
 
+    pub fn next_lines(&mut self, count: usize) -> String {
+        (&mut self.stdout).lines().take(count).map(Result::unwrap).collect()
+    }
+
     /// Lets the program end, and gives the rest of its output.
     pub fn finish(&mut self) -> String {
         drop(self.child.stdin.take());

@@ -43,6 +43,7 @@ pub fn at_start() {
 /// Lets tools find the VM, once the class library is up.
 pub fn open_to_tools(t: &Thread) -> JResult<()> {
     t.set_os_name("main");
+    own_files::claim();
     counters::start();
     attach::start(t);
     agent::start_if_asked(t)

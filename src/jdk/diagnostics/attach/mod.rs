@@ -53,10 +53,12 @@ pub fn answer_signal(t: &Thread) -> bool {
     // The socket may have been cleaned away since it was made.
     let exists =
         fs::symlink_metadata(socket_path()).is_ok_and(|it| it.file_type().is_socket() && it.uid() == owner().0);
-    if is_asked && !exists {
+    // A tool that was killed leaves its request behind, which must not swallow every later SIGQUIT.
+    let is_new = is_asked && !exists;
+    if is_new {
         listen(t);
     }
-    is_asked
+    is_new
 }
 
 fn is_trusted(user: u32) -> bool {
