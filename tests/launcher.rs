@@ -12,8 +12,17 @@ use zip::write::SimpleFileOptions;
 
 const MAIN: &str = include_str!("launcher/Main.java");
 
+const MORTAL: &str = r#"@SuppressWarnings({"deprecation", "removal"}) class Mortal {
+    public static void main(String[] a) { new Mortal(); System.gc(); System.runFinalization(); }
+    protected void finalize() { System.out.println("finalized"); }
+}"#;
+
 const FILES: &[(&str, &str)] = &[
-    ("Main.java", MAIN),
+    ("app/Main.java", MAIN),
+    ("First.java", "class First { public static void main(String[] a) { System.out.println(new Second().text); } }"),
+    ("Second.java", "class Second { String text = \"from another file\"; }"),
+    ("Bare.java", "void main() { System.out.println(\"bare\"); }"),
+    ("Mortal.java", MORTAL),
     ("Broken.java", "class Broken { int }"),
     ("script", "#!/usr/bin/java --source 17\nclass Script { public static void main(String[] a) { System.exit(4); } }"),
     ("options", "# a comment\r\n-cp classes\r\n\"-Da=two words\" '-Db=x\\ty'\r\napp.Main \"joined \\\n   line\""),
@@ -95,7 +104,7 @@ fn launch(line: &str) -> Pair<Outcome> {
     0
 )]
 #[case::ignored_options("-XX:+IgnoreUnrecognizedVMOptions -XX:+Absent app.Main", 0)]
-#[case::source_file("-Da=1 Main.java a b", 0)]
+#[case::source_file("-Da=1 app/Main.java a b", 0)]
 #[case::source_script("--source 17 script", 4)]
 #[case::source_error("Broken.java", 1)]
 #[case::inherited_main("app.Main$Inherited", 0)]
@@ -103,7 +112,6 @@ fn launch(line: &str) -> Pair<Outcome> {
 #[case::missing_class("app.Absent", 1)]
 #[case::wrong_name("-cp app Main", 1)]
 #[case::missing_main("app.Main$NoMain", 1)]
-#[case::instance_main("app.Main$InstanceMain", 1)]
 #[case::int_main("app.Main$IntMain", 1)]
 #[case::missing_jar("-jar absent.jar", 1)]
 #[case::broken_jar("-jar broken.jar", 1)]
@@ -120,6 +128,18 @@ fn launch(line: &str) -> Pair<Outcome> {
 fn answers_as_java_does(#[case] line: &str, #[case] status: i32) {
     let outcomes = launch(line);
     assert_eq!(outcomes.reference.end, End::Exit(status), "on the JDK:\n{}", outcomes.reference.transcript());
+    assert!(outcomes.subject == outcomes.reference, "{}", explain(&outcomes));
+}
+
+/// Older releases refuse these, and newer ones run them.
+#[rstest]
+#[case::instance_main("app.Main$InstanceMain")]
+#[case::several_source_files("First.java")]
+#[case::source_without_a_class("Bare.java")]
+#[case::no_finalization("--finalization=disabled Mortal.java")]
+#[case::native_access("--illegal-native-access=deny --sun-misc-unsafe-memory-access=deny app.Main")]
+fn answers_as_this_release_does(#[case] line: &str) {
+    let outcomes = launch(line);
     assert!(outcomes.subject == outcomes.reference, "{}", explain(&outcomes));
 }
 

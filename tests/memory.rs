@@ -19,12 +19,21 @@ const SMALL_HEAP: &str = "-Xms20m -Xmx20m -Xmn10m";
 static CLASS_PATH: LazyLock<String> = LazyLock::new(|| {
     let jars = JACKSON.map(|name| format!("/usr/share/java/jackson-{name}.jar"));
     assert!(jars.iter().all(|jar| Path::new(jar).exists()), "install libjackson2-databind-java, as scripts/test does");
-    let classes = format!("{}/memory-fixtures", env!("CARGO_TARGET_TMPDIR"));
+    let classes = format!("{}/memory-fixtures-{}", env!("CARGO_TARGET_TMPDIR"), Jdk::find().unwrap().feature());
     let class_path = format!("{classes}:{}", jars.join(":"));
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("jdk-fixtures/memory");
     let files = [folder.join("support"), folder].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
     let compiled = run(jdk_tool("javac")
-        .args(["-Xlint:all,-path", "-Werror", "-encoding", "UTF-8", "-d", &classes, "-cp", &jars.join(":")])
+        .args([
+            "-Xlint:all,-path,-removal,-deprecation",
+            "-Werror",
+            "-encoding",
+            "UTF-8",
+            "-d",
+            &classes,
+            "-cp",
+            &jars.join(":"),
+        ])
         .args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED"])
         .args(files.map(|file| file.unwrap().path()).filter(|file| file.is_file())));
     assert_eq!(compiled.status, Some(0), "{}", compiled.stderr);
@@ -228,7 +237,7 @@ fn sigquit_prints_the_threads_and_the_program_goes_on() {
     assert!(Command::new("kill").args(["-QUIT", &child.id().to_string()]).status().unwrap().success());
     let dump: Vec<String> = lines.by_ref().take_while(|line| line != "Heap").collect();
     drop(child.stdin.take());
-    assert!(dump.iter().any(|line| line.starts_with("\"main\" #1 prio=5")), "{dump:?}");
+    assert!(dump.iter().any(|line| line.starts_with("\"main\" #") && line.contains(" prio=5")), "{dump:?}");
     assert!(dump.iter().any(|line| line.starts_with("\tat Waiting.main(Waiting.java:")), "{dump:?}");
     assert_eq!(lines.last().unwrap(), "finished");
     assert!(child.wait().unwrap().success());

@@ -88,6 +88,13 @@ public class WholeTable {
 
     static void classes() throws Exception {
         show('I', "GetVersion");
+        if (Jni.TABLE.contains("IsVirtualThread")) {
+            show('Z', "IsVirtualThread", Thread.currentThread());
+            show('Z', "IsVirtualThread", Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, new Thread()));
+        }
+        if (Jni.TABLE.contains("GetStringUTFLengthAsLong")) {
+            show('J', "GetStringUTFLengthAsLong", "\u4e2d");
+        }
         for (String name : List.of("java/util/Map$Entry", "[[I", "Jni", "java.lang.String", "Absent")) {
             show('L', "FindClass", text(name));
         }

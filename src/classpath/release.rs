@@ -3,6 +3,7 @@
 /// A class and the name of one of its members.
 pub type Member = (&'static str, &'static str);
 
+#[derive(Debug)]
 pub struct Release {
     pub feature: u32,
     pub jni_version: i32,
@@ -30,9 +31,84 @@ pub struct Release {
     pub interface_calls_see_conflicts: bool,
     /// A class's references come before its primitives if the inherited fields end in a reference.
     pub joins_references: bool,
+    /// A thread dump gives the kernel's id for a thread in decimal, and once more after Java's.
+    pub decimal_thread_ids: bool,
+    /// The flags whose type is `int` or `uint` in place of `intx` or `uintx`.
+    pub narrowed_flags: &'static [&'static str],
+    /// The guess at a misspelt flag has a line to itself, and a locked flag is also called improper.
+    pub longer_flag_errors: bool,
+    /// The old generation has a default size, for which a large `NewSize` has to leave room.
+    pub has_default_old_size: bool,
+    /// What the release makes of names that users type. The first list that has a name decides.
+    pub standings: &'static [Standings],
 }
 
+/// What a release makes of an option, a `-XX` flag, a system property or a diagnostic command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Current,
+    /// It works, with a warning that may name this version.
+    Deprecated(&'static str),
+    /// It has been ignored since this version, with a warning.
+    Obsolete(&'static str),
+    Unknown,
+}
+
+/// Each entry has names with spaces between.
+type Standings = &'static [(Standing, &'static str)];
+
+const NEW_IN_21: &str = "--finalization Thread.dump_to_file AlwaysPreTouchStacks AutoCreateSharedArchive \
+    GCCardSizeInBytes LockingMode UseSystemMemoryBarrier ZCollectionIntervalMajor ZCollectionIntervalMinor \
+    ZCollectionIntervalOnly ZGenerational ZYoungCompactionLimit";
+const NEW_IN_25: &str = "--illegal-native-access --sun-misc-unsafe-memory-access sun.java.launcher.mode \
+    Thread.vthread_pollers \
+    Thread.vthread_scheduler AOTCache AOTClassLinking FullGCHeapDumpLimit ProfileExceptionHandlers \
+    UseCompactObjectHeaders UserThreadWaitAttemptsAtExit";
+const G1_FLAGS_GONE_IN_20: &str = "G1ConcRefinementGreenZone G1ConcRefinementRedZone G1ConcRefinementYellowZone \
+    G1ConcRefinementServiceIntervalMillis G1ConcRefinementThresholdStep G1UseAdaptiveConcRefinement";
+const G1_FLAGS_GONE_IN_21: &str = "G1ConcRSHotCardLimit G1UsePreventiveGC";
+
+const STANDINGS_17: Standings = &[
+    (Standing::Unknown, NEW_IN_21),
+    (Standing::Unknown, NEW_IN_25),
+    (Standing::Deprecated("13.0"), "-Xfuture"),
+    (Standing::Deprecated("15.0"), "UseBiasedLocking BiasedLockingStartupDelay"),
+];
+
+const STANDINGS_21: Standings = &[
+    (Standing::Current, NEW_IN_21),
+    (Standing::Obsolete("19.0"), "RequireSharedSpaces UseSharedSpaces"),
+    (Standing::Obsolete("20.0"), G1_FLAGS_GONE_IN_20),
+    (Standing::Obsolete("21.0"), G1_FLAGS_GONE_IN_21),
+    (Standing::Obsolete("21.0"), "java.compiler"),
+    (
+        Standing::Unknown,
+        "AliasLevel BiasedLockingBulkRebiasThreshold BiasedLockingBulkRevokeThreshold BiasedLockingStartupDelay \
+         G1EagerReclaimHumongousObjects G1EagerReclaimHumongousObjectsWithStaleRefs G1RSetRegionEntries \
+         G1RSetSparseRegionEntries MinInliningThreshold PrefetchFieldsAhead UseBiasedLocking UseOptoBiasInlining",
+    ),
+];
+
+const STANDINGS_25: Standings = &[
+    (Standing::Current, NEW_IN_25),
+    (Standing::Deprecated("22"), "-Xdebug"),
+    (Standing::Deprecated("24.0"), "-debug -ms -mx -noclassgc -ss -verbosegc -verify -verifyremote LockingMode"),
+    (Standing::Deprecated("25.0"), "UseCompressedClassPointers"),
+    (Standing::Obsolete("24.0"), "ZGenerational"),
+    (Standing::Obsolete("25.0"), "ZMarkStackSpaceLimit"),
+    (Standing::Unknown, G1_FLAGS_GONE_IN_20),
+    (Standing::Unknown, G1_FLAGS_GONE_IN_21),
+    (
+        Standing::Unknown,
+        "-Xfuture -Xnoagent -oss AdaptiveSizePolicyCollectionCostMargin DoReserveCopyInSuperWord \
+         GCLockerEdenExpansionPercent NUMAPageScanRate OldSize ParallelOldDeadWoodLimiterMean \
+         ParallelOldDeadWoodLimiterStdDev RTMRetryCount RegisterFinalizersAtInit ScavengeBeforeFullGC TLABStats \
+         TimeLinearScan UseCounterDecay UseHugeTLBFS UseRTMDeopt UseRTMLocking",
+    ),
+];
+
 /// A method that the VM calls, where the release's differs from the one that the VM declares.
+#[derive(Debug)]
 pub struct ChangedMethod {
     pub declared: Member,
     /// Its class, name and descriptor. Without it, a call does nothing.
@@ -92,6 +168,13 @@ const fn absent(declared: Member) -> ChangedMethod {
 const OLD_FIND_NATIVE: ChangedMethod =
     changed((CLASS_LOADER, "findNative"), "(Ljava/lang/ClassLoader;Ljava/lang/String;)J", &[0, 2]);
 
+const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+const LONG_USAGE: ChangedMethod = ChangedMethod {
+    declared: (LAUNCHER, "printConciseUsageMessage"),
+    actual: Some((LAUNCHER, "printHelpMessage", "(Z)V")),
+    arguments: &[0],
+};
+
 const JDK_17: Release = Release {
     feature: 17,
     jni_version: 0xa_0000,
@@ -105,6 +188,7 @@ const JDK_17: Release = Release {
     ],
     changed_methods: &[
         OLD_FIND_NATIVE,
+        LONG_USAGE,
         absent(METHOD_FINDER),
         changed(
             (NATIVES, "linkDynamicConstant"),
@@ -127,6 +211,11 @@ const JDK_17: Release = Release {
     links_final_jsr: false,
     interface_calls_see_conflicts: false,
     joins_references: false,
+    decimal_thread_ids: false,
+    narrowed_flags: &[],
+    longer_flag_errors: false,
+    has_default_old_size: true,
+    standings: &[STANDINGS_17],
 };
 
 const JDK_21: Release = Release {
@@ -136,6 +225,7 @@ const JDK_21: Release = Release {
     moved_fields: &[],
     changed_methods: &[
         OLD_FIND_NATIVE,
+        LONG_USAGE,
         absent((THREAD_GROUP, "add")),
         ChangedMethod {
             declared: METHOD_FINDER,
@@ -154,6 +244,9 @@ const JDK_21: Release = Release {
     ],
     describes_missing_fields: true,
     links_final_jsr: true,
+    decimal_thread_ids: true,
+    narrowed_flags: &["ObjectAlignmentInBytes"],
+    standings: &[STANDINGS_21, STANDINGS_17],
     ..JDK_17
 };
 
@@ -177,7 +270,15 @@ const JDK_25: Release = Release {
         ("java/lang/VirtualThread", &[("spare", "J")]),
         ("java/lang/invoke/CallSite", &[("spare", "J"), ("spare", "J")]),
     ],
-    changed_methods: &[absent((THREAD_GROUP, "add")), changed((DIRECT_BUFFER, "<init>"), "(JJ)V", &[0, 1, 2])],
+    changed_methods: &[
+        absent((THREAD_GROUP, "add")),
+        changed((DIRECT_BUFFER, "<init>"), "(JJ)V", &[0, 1, 2]),
+        changed(
+            ("com/sun/management/internal/DiagnosticCommandInfo", "<init>"),
+            "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ZLjava/util/List;)V",
+            &[0, 1, 2, 3, 7, 8],
+        ),
+    ],
     changed_natives: &[
         ((STACK_WALKER, "callStackWalk"), "callStackWalkInScope"),
         ((STACK_WALKER, "fetchStackFrames"), "fetchCountedFrames"),
@@ -189,8 +290,28 @@ const JDK_25: Release = Release {
     describes_sealing: true,
     interface_calls_see_conflicts: true,
     joins_references: true,
+    narrowed_flags: &[
+        "GCHeapFreeLimit",
+        "GCTimeLimit",
+        "HeapDumpGzipLevel",
+        "MaxJavaStackTraceDepth",
+        "MaxMetaspaceFreeRatio",
+        "MaxTenuringThreshold",
+        "MinMetaspaceFreeRatio",
+        "ObjectAlignmentInBytes",
+        "TargetSurvivorRatio",
+    ],
+    longer_flag_errors: true,
+    has_default_old_size: false,
+    standings: &[STANDINGS_25, STANDINGS_21, STANDINGS_17],
     ..JDK_21
 };
+
+impl Default for &'static Release {
+    fn default() -> &'static Release {
+        Release::ALL[0]
+    }
+}
 
 impl Release {
     /// Oldest first.
@@ -198,6 +319,12 @@ impl Release {
 
     pub fn of(feature: u32) -> Option<&'static Release> {
         Release::ALL.into_iter().find(|release| release.feature == feature)
+    }
+
+    pub fn standing(&self, name: &str) -> Standing {
+        let mut entries = self.standings.iter().copied().flatten();
+        let has_it = |names: &str| names.contains(name) && names.split(' ').any(|listed| listed == name);
+        entries.find(|(_, names)| has_it(names)).map_or(Standing::Current, |&(standing, _)| standing)
     }
 
     /// The newest class file version.

@@ -31,6 +31,8 @@ pub struct HeapOptions {
     pub physical_memory: Option<usize>,
     /// A container's limit, which stands for the machine's memory if it is less.
     pub memory_limit: Option<usize>,
+    /// A large `new_size` leaves room for the old generation's default size.
+    pub has_default_old_size: bool,
     pub max_ram_percentage: f64,
     pub min_ram_percentage: f64,
     pub initial_ram_percentage: f64,
@@ -66,6 +68,7 @@ impl Default for HeapOptions {
             max_new_size: None,
             physical_memory: None,
             memory_limit: None,
+            has_default_old_size: true,
             max_ram_percentage: 25.0,
             min_ram_percentage: 50.0,
             initial_ram_percentage: 1.5625,
@@ -133,7 +136,7 @@ impl HeapOptions {
         let mut new_size = young_within(self.new_size.unwrap_or(DEFAULT_NEW_SIZE), initial_heap);
         // Where it and the default old generation exceed the heap, HotSpot scales both down.
         let both = new_size + align_down(DEFAULT_OLD_SIZE);
-        if both > max_heap {
+        if self.has_default_old_size && both > max_heap {
             new_size = young_within((new_size as f64 * max_heap as f64 / both as f64) as usize, initial_heap);
         }
         let max_young = match self.max_new_size {

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use cupping_classpath::{Jdk, Release};
 use cupping_options::{Action, Logging, Message, Program, Stream};
 use cupping_vm::{
-    Class, Handle, JResult, Method, Sharing, Thread, Value, known, known_classes, known_methods, spawn_os_thread, vm,
+    Class, Handle, JResult, KnownMethod, Method, Sharing, Thread, Value, known, known_classes, known_methods,
+    spawn_os_thread, vm,
 };
 
 use crate::reflect::{array_from, method_of};
@@ -27,6 +28,7 @@ known_methods! {
     SHOW_SETTINGS = HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V";
     BEGIN_HELP = HELPER, "initHelpMessage", "(Ljava/lang/String;)V";
     PRINT_HELP = HELPER, "printHelpMessage", "(Z)V";
+    PRINT_USAGE = HELPER, "printConciseUsageMessage", "(Z)V";
     PRINT_EXTRA_HELP = HELPER, "printXUsageMessage", "(Z)V";
     LIST_MODULES = HELPER, "listModules", "()V";
     DESCRIBE_MODULE = HELPER, "describeModule", "(Ljava/lang/String;)V";
@@ -43,7 +45,14 @@ pub fn java(arguments: Vec<OsString>) -> ExitCode {
 /// `env` looks up the variables that steer the launch.
 pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> ExitCode {
     let started = std::time::Instant::now();
-    let options = match cupping_options::parse(arguments, &env) {
+    let (jdk, release) = match find_jdk(env("JAVA_HOME"), env("PATH")) {
+        Ok(found) => found,
+        Err(problem) => {
+            eprintln!("Error: {problem}");
+            return ExitCode::FAILURE;
+        }
+    };
+    let options = match cupping_options::parse(arguments, release, &env) {
         Ok(options) => options,
         Err(error) => {
             error.print();
@@ -51,13 +60,6 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
         }
     };
     options.notices.iter().for_each(Message::print);
-    let jdk = match find_jdk(env("JAVA_HOME"), env("PATH")) {
-        Ok(jdk) => jdk,
-        Err(problem) => {
-            eprintln!("Error: {problem}");
-            return ExitCode::FAILURE;
-        }
-    };
     let version = jdk.runtime_version();
     let answer = match options.action {
         Action::FullVersion(Stream::Stderr) => Some((Stream::Stderr, format!("openjdk full version \"{version}\""))),
@@ -83,10 +85,10 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
     ExitCode::FAILURE
 }
 
-fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<Jdk, String> {
+fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<(Jdk, &'static Release), String> {
     let jdk = Jdk::find_with(java_home.as_deref(), path.as_deref()).map_err(|error| error.to_string())?;
-    if Release::of(jdk.feature()).is_some() {
-        return Ok(jdk);
+    if let Some(release) = Release::of(jdk.feature()) {
+        return Ok((jdk, release));
     }
     let supported = Release::ALL.map(|release| release.feature.to_string()).join(", ");
     Err(format!(
@@ -157,19 +159,19 @@ pub fn act(t: &Thread) -> JResult<i32> {
     if let Some(stream) = options.show_version.filter(|_| !matches!(options.action, Action::Version(_))) {
         PRINT_VERSION.call(t, &[to_stderr(stream)])?;
     }
-    let help = |stream| {
+    let help = |print: &KnownMethod, stream| {
         BEGIN_HELP.call(t, &[t.new_string("java")?.into()])?;
-        PRINT_HELP.call(t, &[to_stderr(stream)])
+        print.call(t, &[to_stderr(stream)])
     };
     match (&options.action, &options.program) {
         (Action::Version(stream), _) => PRINT_VERSION.call(t, &[to_stderr(*stream)]),
-        (Action::Help(stream), _) => help(*stream),
+        (Action::Help(stream), _) => help(&PRINT_HELP, *stream),
         (Action::ExtraHelp(stream), _) => PRINT_EXTRA_HELP.call(t, &[to_stderr(*stream)]),
         (Action::ListModules, _) => LIST_MODULES.call(t, &[]),
         (Action::DescribeModule(name), _) => DESCRIBE_MODULE.call(t, &[t.new_string(name)?.into()]),
         (Action::ValidateModules, _) => Ok(Value::Void),
         (action, Some(program)) => run_main(t, program, *action == Action::DryRun),
-        (_, None) => return help(Stream::Stderr).map(|_| 1),
+        (_, None) => return help(&PRINT_USAGE, Stream::Stderr).map(|_| 1),
     }?;
     Ok(0)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use cupping_classpath::{ClassPath, Image, Release};
+use cupping_classpath::{ClassPath, Image};
 use cupping_heap::Heap;
 use cupping_jit::Jit;
 use cupping_options::{Execution, LaunchError, MethodArea, Options};
@@ -68,7 +68,8 @@ pub fn create_vm(sharing: Sharing) -> Result<&'static Thread, LaunchError> {
         appended: (!appended.is_empty()).then(|| ClassPath::new(appended.iter().map(Into::into), jdk.feature())),
     };
     let settings = Settings {
-        release: Release::of(jdk.feature()).expect("the launcher has checked the release"),
+        release: options.release,
+        finalizes: !options.disable_finalization,
         stack_size: options.stack_size(),
         verify: flags.bytecode_verification_remote,
         enable_preview: options.enable_preview,

@@ -122,6 +122,7 @@ flags! {
     GCHeapFreeLimit gc_heap_free_limit: Uintx = 2, Product, [0, 100];
     UseCompressedOops use_compressed_oops: Bool = true, Product;
     UseCompressedClassPointers use_compressed_class_pointers: Bool = true, Product;
+    UseCompactObjectHeaders use_compact_object_headers: Bool = false, Product;
     ObjectAlignmentInBytes object_alignment_in_bytes: Intx = 8, Product, [8, 256];
     EnableContended enable_contended: Bool = true, Product;
     RestrictContended restrict_contended: Bool = true, Product;
@@ -204,6 +205,8 @@ flags! {
     HeapDumpOnOutOfMemoryError heap_dump_on_out_of_memory_error: Bool = false, Manageable;
     HeapDumpBeforeFullGC heap_dump_before_full_gc: Bool = false, Manageable;
     HeapDumpAfterFullGC heap_dump_after_full_gc: Bool = false, Manageable;
+    /// The most dumps that the two flags above bring about. 0 is no limit.
+    FullGCHeapDumpLimit full_gc_heap_dump_limit: Uint = 0, Manageable;
     HeapDumpPath heap_dump_path: Text = NO_TEXT, Manageable;
     HeapDumpGzipLevel heap_dump_gzip_level: Intx = 0, Manageable, [0, 9];
     UsePerfData use_perf_data: Bool = true, Product;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cupping_classpath::{Release, Standing};
+
 use crate::Flags;
 
 #[derive(Debug, Copy, Clone, PartialEq)]
@@ -96,9 +98,10 @@ impl Flags {
     }
 
     /// The text of `-XX:+PrintFlagsFinal`, in HotSpot's columns.
-    pub fn listing(&self) -> String {
+    pub fn listing(&self, release: &Release) -> String {
         let mut text = String::from("[Global flags]\n");
-        for (FlagInfo { name, flag_type, category, .. }, value) in self.sorted() {
+        for (info, value) in self.sorted().into_iter().filter(|(info, _)| info.is_in(release)) {
+            let FlagInfo { name, flag_type, category, .. } = info.as_in(release);
             let (flag_type, origin) = (flag_type.name(), self.origin(name).name());
             let category = format!("{{{}}}", category.name());
             text += &format!("{flag_type:>9} {name:<40} = {:<30} {category:>20} {{{origin}}}\n", value.to_string());
@@ -128,6 +131,20 @@ impl Flags {
 }
 
 impl FlagInfo {
+    /// The flag with the type that it has in a release.
+    pub(crate) fn as_in(self, release: &Release) -> FlagInfo {
+        let flag_type = match (self.flag_type, release.narrowed_flags.contains(&self.name)) {
+            (FlagType::Intx, true) => FlagType::Int,
+            (FlagType::Uintx, true) => FlagType::Uint,
+            (flag_type, _) => flag_type,
+        };
+        FlagInfo { flag_type, ..self }
+    }
+
+    pub fn is_in(&self, release: &Release) -> bool {
+        matches!(release.standing(self.name), Standing::Current | Standing::Deprecated(_))
+    }
+
     pub(crate) fn check_range(&self, value: &FlagValue) -> Result<(), String> {
         let Some((least, greatest)) = self.range else { return Ok(()) };
         let (is_inside, decimals) = match *value {

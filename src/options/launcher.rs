@@ -5,13 +5,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use cupping_classpath::{Jar, expand_wildcards};
+use cupping_classpath::{Jar, Standing, expand_wildcards};
 
 use crate::Stream::{Stderr, Stdout};
 use crate::{Action, Env, LaunchError, LaunchMode, Options, Program, words};
 
 const VARIABLE: &str = "JDK_JAVA_OPTIONS";
-const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 const MODULES: &str = "modules to be specified";
 
 /// The options that take a value: their spellings, the long one first, and what is said to be missing without it.
@@ -169,8 +168,17 @@ impl Launcher<'_> {
     }
 
     fn take_plain_option(&mut self, arg: &str, more_follow: bool) -> Result<(), LaunchError> {
+        let old_size_option = ["-ss", "-oss", "-ms", "-mx"].into_iter().find(|old| arg.starts_with(old));
+        let name = old_size_option.unwrap_or(arg);
+        let standing = self.options.release.standing(name);
+        // The VM's stage has its own words for `-Xdebug`.
+        if matches!(standing, Standing::Deprecated(_)) && name != "-Xdebug" {
+            let warning = format!("Warning: {name} option is deprecated and may be removed in a future release.");
+            self.options.notify(Stderr, warning);
+        }
         let mut pass_on = |option: &str| self.for_vm.push(option.to_owned());
         match arg {
+            _ if standing == Standing::Unknown => pass_on(arg),
             "-jar" if !more_follow => return Err(LaunchError::from_launcher("-jar requires jar file specification")),
             "-jar" => self.set_mode(LaunchMode::Jar, arg)?,
             "--dry-run" => self.options.action = Action::DryRun,
@@ -188,24 +196,18 @@ impl Launcher<'_> {
             "-Xdiag" => pass_on("-Dsun.java.launcher.diag=true"),
             "-verbosegc" => pass_on("-verbose:gc"),
             "-noclassgc" => pass_on("-Xnoclassgc"),
+            "-debug" if standing != Standing::Current => {}
             "-debug" => pass_on("-Xdebug"),
-            "-verify" => pass_on("-Xverify:all"),
+            "-verify" | "-Xfuture" => pass_on("-Xverify:all"),
             "-verifyremote" => pass_on("-Xverify:remote"),
             "-noverify" => pass_on("-Xverify:none"),
-            "-Xfuture" => {
-                pass_on("-Xverify:all");
-                self.options
-                    .notify(Stderr, "Warning: -Xfuture option is deprecated and may be removed in a future release.");
-            }
             "-server" | "-client" | "--disable-@files" => {}
             // A splash screen is only ever a courtesy, and a headless JDK shows none either.
             _ if arg.starts_with("-splash:") => {}
             _ if arg == "-XshowSettings" || arg.starts_with("-XshowSettings:") => {
                 self.options.show_settings = Some(arg.into())
             }
-            _ if ["-ss", "-oss", "-ms", "-mx"].iter().any(|old| arg.starts_with(old)) => {
-                pass_on(&format!("-X{}", &arg[1..]))
-            }
+            _ if old_size_option.is_some() => pass_on(&format!("-X{}", &arg[1..])),
             _ => {
                 pass_on(arg);
                 self.has_class_path |= arg.starts_with("-Djava.class.path=");
@@ -219,7 +221,7 @@ impl Launcher<'_> {
             let runs = matches!(self.options.action, Action::Run | Action::DryRun);
             if runs && self.mode == Some(LaunchMode::Source) {
                 // The source launcher says what is missing.
-                self.start(LaunchMode::Source, SOURCE_LAUNCHER.into(), Vec::new());
+                self.start(LaunchMode::Source, self.options.release.source_launcher.into(), Vec::new());
             } else if runs {
                 self.options.action = Action::Usage;
             }
@@ -230,9 +232,11 @@ impl Launcher<'_> {
         }
         let is_source = name.ends_with(".java") && Path::new(&name).exists();
         match self.mode.unwrap_or(if is_source { LaunchMode::Source } else { LaunchMode::Class }) {
-            LaunchMode::Source => {
-                self.start(LaunchMode::Source, SOURCE_LAUNCHER.into(), [vec![name.into()], arguments].concat())
-            }
+            LaunchMode::Source => self.start(
+                LaunchMode::Source,
+                self.options.release.source_launcher.into(),
+                [vec![name.into()], arguments].concat(),
+            ),
             LaunchMode::Jar => {
                 check_jar(&name)?;
                 self.for_vm.push(format!("-Djava.class.path={name}"));
@@ -246,6 +250,8 @@ impl Launcher<'_> {
     fn start(&mut self, mode: LaunchMode, name: String, arguments: Vec<OsString>) {
         if mode == LaunchMode::Source {
             self.for_vm.push("--add-modules=ALL-DEFAULT".into());
+            let is_told = self.options.release.standing("sun.java.launcher.mode") == Standing::Current;
+            self.for_vm.extend(is_told.then(|| "-Dsun.java.launcher.mode=source".into()));
         }
         let command = arguments.iter().fold(name.clone(), |command, arg| command + " " + &arg.to_string_lossy());
         self.for_vm.push(format!("-Dsun.java.command={command}"));

@@ -21,6 +21,8 @@ mod words;
 use std::ffi::OsString;
 use std::fmt;
 
+use cupping_classpath::Release;
+
 pub use assertions::Assertions;
 pub use flag_table::Flags;
 pub use flags::{Category, FlagInfo, FlagType, FlagValue, Origin};
@@ -28,9 +30,13 @@ pub use logging::{Decorator, Level, LogOutput, LogTarget, Logging, Selection};
 pub use tools::{java_arguments, launcher_names};
 pub use words::split_quoted;
 
-/// Parses the arguments after `java`. `env` looks up a variable: pass `std::env::var_os`.
-pub fn parse(args: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> Result<Options, LaunchError> {
-    let mut options = Options::default();
+/// Parses the arguments after `java`, as that of this release does. `env` looks up a variable: pass `std::env::var_os`.
+pub fn parse(
+    args: Vec<OsString>,
+    release: &'static Release,
+    env: impl Fn(&'static str) -> Option<OsString>,
+) -> Result<Options, LaunchError> {
+    let mut options = Options { release, ..Options::default() };
     let outcome = launcher::parse(&mut options, args, &env).and_then(|for_vm| match options.action {
         Action::FullVersion(_) => Ok(()),
         _ => vm_options::parse(&mut options, for_vm, &env).and_then(|()| settle::settle(&mut options)),
@@ -43,6 +49,7 @@ pub fn parse(args: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    pub release: &'static Release,
     pub action: Action,
     /// Present whenever the action is `Run` or `DryRun`.
     pub program: Option<Program>,
@@ -59,6 +66,8 @@ pub struct Options {
     pub assertions: Assertions,
     pub execution: Execution,
     pub enable_preview: bool,
+    /// `--finalization=disabled`.
+    pub disable_finalization: bool,
     /// `-showversion` or `--show-version`: print the version there, then go on.
     pub show_version: Option<Stream>,
     /// The whole `-XshowSettings` option, which is what `LauncherHelper.showSettings` takes.

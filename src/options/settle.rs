@@ -30,6 +30,7 @@ impl Options {
             max_ram_percentage: flags.max_ram_percentage,
             min_ram_percentage: flags.min_ram_percentage,
             initial_ram_percentage: flags.initial_ram_percentage,
+            has_default_old_size: self.release.has_default_old_size,
             new_ratio: flags.new_ratio as usize,
             survivor_ratio: flags.survivor_ratio as usize,
             target_survivor_ratio: flags.target_survivor_ratio as usize,
@@ -126,6 +127,7 @@ fn settle_collector(options: &mut Options) -> Result<(), LaunchError> {
     }
     for (name, fixed, why) in [
         ("UseCompressedOops", FlagValue::Bool(true), "references are always compressed"),
+        ("UseCompactObjectHeaders", FlagValue::Bool(false), "headers are never compact"),
         ("ObjectAlignmentInBytes", FlagValue::Signed(8), "objects are always aligned to 8 bytes"),
     ] {
         if options.flags.get(name).as_ref() != Some(&fixed) {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use cupping_classpath::Standing;
+
 use crate::flags::parse_size;
 use crate::{Action, Env, Execution, FlagValue, LaunchError, Level, LogTarget, Options, Origin, Stream};
 use crate::{flag_syntax, settle, words};
@@ -15,6 +17,7 @@ const MODULE_PROPERTIES: &[(&str, &str)] = &[
     ("--add-reads", "jdk.module.addreads."),
     ("--patch-module", "jdk.module.patch."),
     ("--enable-native-access", "jdk.module.enable.native.access."),
+    ("--illegal-native-access", "jdk.module.illegal.native.access"),
     ("--limit-modules", "jdk.module.limitmods"),
     ("--module-path", "jdk.module.path"),
     ("--upgrade-module-path", "jdk.module.upgrade.path"),
@@ -113,6 +116,10 @@ impl Parser<'_> {
         if let Some(definition) = option.strip_prefix("-D") {
             return self.define(definition);
         }
+        let standing = self.options.release.standing(option.split('=').next().unwrap_or(option));
+        if standing == Standing::Unknown {
+            return self.unrecognized(option);
+        }
         if let Some(&(prefix, what, flags)) = SIZE_OPTIONS.iter().find(|(prefix, ..)| option.starts_with(prefix)) {
             let size = parse_size(&option[prefix.len()..]).filter(|&size| size != 0 || prefix == "-Xms");
             let size = size.ok_or_else(|| LaunchError::from_vm(format!("Invalid {what}: {option}")))?;
@@ -170,6 +177,9 @@ impl Parser<'_> {
             ("-Xnoclassgc", None) => self.switch("ClassUnloading", false),
             ("-Xshare", Some(mode @ ("auto" | "on" | "off"))) => self.switch("UseSharedSpaces", mode != "off"),
             ("-Xinternalversion", None) => self.options.action = Action::InternalVersion,
+            ("-Xdebug", None) if let Standing::Deprecated(version) = standing => self.options.warn(format!(
+                "Option -Xdebug was deprecated in JDK {version} and will likely be removed in a future release."
+            )),
             ("-Xdebug" | "-Xnoagent", None) | ("-Xcheck", Some("jni")) => {}
             ("-Xshare", Some("dump")) => return Err(unsupported(option, "HotSpot's class data archive")),
             ("-javaagent", Some(_)) => return Err(unsupported(option, "Java agents")),
@@ -211,6 +221,15 @@ impl Parser<'_> {
                      in modular form will be supported via the concept of upgradeable modules.",
                 );
             }
+            "java.compiler" => {
+                let is_none = value.is_empty() || value.eq_ignore_ascii_case("NONE");
+                if self.options.release.standing(key) != Standing::Current {
+                    let advice = if is_none { ", use -Xint" } else { "." };
+                    self.options.warn(format!("The {key} system property is obsolete and no longer supported{advice}"));
+                } else if is_none {
+                    self.options.execution = Execution::Interpreted;
+                }
+            }
             _ if MODULE_PROPERTIES.iter().any(is_reserved) => self.ignored_module_property = true,
             _ => self.options.set_property(key, value),
         }
@@ -218,10 +237,27 @@ impl Parser<'_> {
     }
 
     fn apply_long(&mut self, option: &str, name: &str, value: &str) -> Result<(), LaunchError> {
-        if name == "--illegal-access" {
-            self.options.warn(format!("Ignoring option {option}; support was removed in 17.0"));
-            return Ok(());
+        match (name, value) {
+            ("--illegal-access", _) => {
+                self.options.warn(format!("Ignoring option {option}; support was removed in 17.0"))
+            }
+            ("--finalization", "enabled" | "disabled") => self.options.disable_finalization = value == "disabled",
+            ("--finalization", _) => {
+                let problem = format!("Invalid finalization value '{value}', must be 'disabled' or 'enabled'.");
+                return Err(LaunchError::from_vm(problem));
+            }
+            ("--sun-misc-unsafe-memory-access", "allow" | "warn" | "debug" | "deny") => {
+                self.options.set_property("sun.misc.unsafe.memory.access", value);
+            }
+            ("--sun-misc-unsafe-memory-access", _) => {
+                return Err(LaunchError::from_vm(format!("Value specified to {name} not recognized: '{value}'")));
+            }
+            _ => return self.apply_module_option(option, name, value),
         }
+        Ok(())
+    }
+
+    fn apply_module_option(&mut self, option: &str, name: &str, value: &str) -> Result<(), LaunchError> {
         let Some(&(name, property)) = MODULE_PROPERTIES.iter().find(|(known, _)| *known == name) else {
             return self.unrecognized(option);
         };

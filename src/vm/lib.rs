@@ -81,6 +81,7 @@ pub struct Settings {
     pub verify: bool,
     pub enable_preview: bool,
     pub unload_classes: bool,
+    pub finalizes: bool,
     /// The most frames that a stack trace holds.
     pub max_trace_depth: usize,
     pub shows_hidden_frames: bool,

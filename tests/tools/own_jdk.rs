@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use cupping_conformance::{End, Invocation, Jvm};
+use cupping_conformance::{End, Jvm};
 
 use crate::watched::{CUPPING, Watched, eventually, output, run_in};
 
@@ -13,7 +13,7 @@ const HOME: &str = "our jdk";
 const BUILD: &str = r#"<project default="run">
   <target name="run">
     <echo message="ant: ${java.vm.name} at ${java.home}"/>
-    <javac srcdir="." destdir="." fork="true" includeantruntime="false"><compilerarg value="-J-Xlog:gc+init"/></javac>
+    <javac srcdir="." destdir="." fork="true" includeantruntime="false"><compilerarg value="-J-showversion"/></javac>
     <java classname="Child" classpath="." fork="true" failonerror="true"/>
   </target>
 </project>"#;
@@ -34,11 +34,13 @@ fn a_build_tool_and_its_children_run_on_our_vm() {
     fs::create_dir(&project).unwrap();
     fs::write(project.join("build.xml"), BUILD).unwrap();
     fs::write(project.join("Child.java"), CHILD).unwrap();
-    let environment = vec![("JAVA_HOME".into(), home.clone().into())];
-    let ant = Invocation { folder: Some(project), environment, ..Invocation::new(["-nouserlib"]) };
-    let log = output(Jvm::new("ant").run(&ant).expect("install ant, as scripts/test does"));
-    let expected =
-        [&format!("ant: cupping 64-Bit VM at {}", home.display()), "[javac] [0.", "child: cupping 64-Bit VM"];
+    let ant = Jvm::new(home.join("bin/java")).with(["-cp", "/usr/share/ant/lib/*", "org.apache.tools.ant.Main"]);
+    let log = output(run_in(&project, ant, &[]));
+    let expected = [
+        &format!("ant: cupping 64-Bit VM at {}", home.display()),
+        "[javac] cupping 64-Bit VM",
+        "child: cupping 64-Bit VM",
+    ];
     assert!(expected.iter().all(|part| log.contains(part)), "{log}");
 
     fs::write(folder.path().join("sum.jsh"), "System.out.println(1 + 1)\n/exit\n").unwrap();

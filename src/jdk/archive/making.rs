@@ -55,7 +55,9 @@ fn in_child(
     sharing: Sharing,
     work: impl FnOnce(&'static Thread) -> io::Result<()>,
 ) -> io::Result<()> {
-    let options = cupping_options::parse(arguments.to_vec(), |_| None).map_err(|_| io::ErrorKind::InvalidInput)?;
+    let release = cupping_classpath::Release::of(jdk.feature()).ok_or(io::ErrorKind::Unsupported)?;
+    let options =
+        cupping_options::parse(arguments.to_vec(), release, |_| None).map_err(|_| io::ErrorKind::InvalidInput)?;
     let silence = File::options().write(true).open("/dev/null")?;
     let (mut outcome, mut success) = io::pipe()?;
     // SAFETY: the process has one thread, so the child can use all of its state. It leaves only through `_exit`.

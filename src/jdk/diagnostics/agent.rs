@@ -2,6 +2,7 @@
 
 use cupping_vm::{JResult, KnownMethod, Thread, Value, known_classes, known_methods};
 
+use super::output_of;
 use crate::launch;
 
 pub const PROPERTY_PREFIX: &str = "com.sun.management.";
@@ -38,14 +39,9 @@ pub fn start_if_asked(t: &Thread) -> JResult<()> {
 }
 
 pub fn system_properties(t: &Thread) -> JResult<String> {
-    serialized(t, &SYSTEM_PROPERTIES)
+    output_of(t, &SYSTEM_PROPERTIES, &[])
 }
 
 pub fn properties(t: &Thread) -> JResult<String> {
-    serialized(t, &AGENT_PROPERTIES)
-}
-
-fn serialized(t: &Thread, method: &KnownMethod) -> JResult<String> {
-    let bytes = method.call(t, &[])?.reference().ok_or_else(|| t.throw_null_pointer())?;
-    Ok(String::from_utf8_lossy(bytes.object().elements()).into_owned())
+    output_of(t, &AGENT_PROPERTIES, &[])
 }

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use cupping_classpath::Standing;
 use cupping_options::{Flags, Origin, split_quoted};
 use cupping_vm::{JResult, Thread, known_methods};
 
 use super::command_syntax::{Arguments, Command, Form, Parameter};
 use super::heap_dump::{self, Request};
-use super::{agent, flags, heap_text, thread_dump};
+use super::{agent, flags, heap_text, output_of, thread_dump, thread_file};
 use crate::launch;
 use crate::reflect::illegal_argument;
 use crate::startup::{SYSTEM, VM_NAME};
@@ -145,11 +146,40 @@ static COMMANDS: &[Command] = &[
         ..ATTACHED_ONLY
     },
     Command {
+        name: "Thread.dump_to_file",
+        description: "Writes every thread's stack to a file, those of virtual threads too.",
+        impact: "Medium: grows with the number of threads.",
+        parameters: &[
+            Parameter { form: Form::RequiredWord, ..word("filepath", "The file, from the VM's working folder") },
+            setting("-format", "plain or json"),
+            switch("-overwrite", "Replace the file if it exists"),
+        ],
+        run: |t, arguments| {
+            let is_json = arguments.value("-format") == Some("json");
+            let file = t.new_string(arguments.word(0).unwrap_or_default())?;
+            let dump = if is_json { &thread_file::AS_JSON } else { &thread_file::AS_TEXT };
+            output_of(t, dump, &[file.into(), arguments.has("-overwrite").into()])
+        },
+        ..LOOK
+    },
+    Command {
         name: "Thread.print",
         description: "Shows every thread's stack, and any deadlocks.",
         impact: "Medium: grows with the number of threads.",
         parameters: &[switch("-l", "Show java.util.concurrent locks"), switch("-e", "Show allocated bytes")],
         run: |t, arguments| Ok(thread_dump::dump(t, arguments.has("-l"), arguments.has("-e"))),
+        ..LOOK
+    },
+    Command {
+        name: "Thread.vthread_pollers",
+        description: "Shows the pollers that virtual threads wait on for input and output.",
+        run: |t, _| output_of(t, &thread_file::POLLERS, &[]),
+        ..LOOK
+    },
+    Command {
+        name: "Thread.vthread_scheduler",
+        description: "Shows the scheduler of virtual threads.",
+        run: |t, _| output_of(t, &thread_file::SCHEDULER, &[]),
         ..LOOK
     },
     Command { name: "VM.command_line", description: "Shows how the VM was started.", run: command_line, ..LOOK },
@@ -159,7 +189,7 @@ static COMMANDS: &[Command] = &[
         parameters: &[switch("-all", "Show every flag")],
         run: |_, arguments| {
             Ok(if arguments.has("-all") {
-                flags::read(Flags::listing)
+                flags::read(|flags| flags.listing(launch().options.release))
             } else {
                 flags::read(Flags::command_line) + "\n"
             })
@@ -225,7 +255,9 @@ static COMMANDS: &[Command] = &[
 
 /// The commands that a client may use: `Origin::Management` stands for the bean.
 pub fn available(origin: Origin) -> impl Iterator<Item = &'static Command> {
-    COMMANDS.iter().filter(move |command| command.is_in_bean || origin != Origin::Management)
+    let of_release =
+        COMMANDS.iter().filter(|command| launch().options.release.standing(command.name) != Standing::Unknown);
+    of_release.filter(move |command| command.is_in_bean || origin != Origin::Management)
 }
 
 pub fn find(name: &str, origin: Origin) -> Option<&'static Command> {

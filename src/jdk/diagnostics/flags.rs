@@ -17,6 +17,7 @@ pub fn read<R>(look: impl FnOnce(&Flags) -> R) -> R {
 pub fn is_unlocked(info: &FlagInfo) -> bool {
     let flags = &launch().options.flags;
     match info.category {
+        _ if !info.is_in(launch().options.release) => false,
         Category::Diagnostic => flags.unlock_diagnostic_vm_options,
         Category::Experimental => flags.unlock_experimental_vm_options,
         Category::Product | Category::Manageable => true,

@@ -12,12 +12,13 @@ pub mod out_of_memory;
 pub mod own_files;
 pub mod pools;
 pub mod thread_dump;
+pub mod thread_file;
 pub mod threads;
 
 use std::io::Write;
 
 use cupping_options::Level;
-use cupping_vm::{JResult, Thread};
+use cupping_vm::{JResult, KnownMethod, Thread, Value};
 
 use crate::{launch, logging};
 
@@ -25,6 +26,12 @@ use crate::{launch, logging};
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout().lock();
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+}
+
+/// Calls a method that gives a command's output as bytes.
+fn output_of(t: &Thread, method: &KnownMethod, arguments: &[Value]) -> JResult<String> {
+    let bytes = method.call(t, arguments)?.reference().ok_or_else(|| t.throw_null_pointer())?;
+    Ok(String::from_utf8_lossy(bytes.object().elements()).into_owned())
 }
 
 /// Gets ready for faults, and prints what the flags ask for, before the first class is loaded.
@@ -35,7 +42,7 @@ pub fn at_start() {
         print(&(flags.command_line() + "\n"));
     }
     if flags.print_flags_final {
-        print(&flags.listing());
+        print(&flags.listing(launch().options.release));
     }
     logging::gc::log_set_up();
 }

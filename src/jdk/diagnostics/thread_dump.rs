@@ -1,7 +1,7 @@
 //! The thread dump, in the format of `jstack`.
 
 use cupping_classfile::mutf8;
-use cupping_vm::{Class, Handle, Method, Status, Thread, known};
+use cupping_vm::{Class, Handle, Method, Status, Thread, known, release};
 
 use super::heap_text::module_label;
 use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
@@ -19,7 +19,19 @@ pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {
                 ThreadSnapshot::add_synchronizers(t, stopped, threads.iter_mut());
             }
             for thread in &threads {
-                text += &format!("{}{}\n", heading(thread, extended), stack(thread));
+                text += &heading(thread, extended);
+                text += &match thread.thread.mounted_thread() {
+                    Some(mounted) => {
+                        let (id, mounted) =
+                            (id_of(mounted), ThreadSnapshot::take(t, (thread.thread, mounted), usize::MAX));
+                        let own: String = thread.frames.iter().map(|it| frame_line(it.method, it.bci)).collect();
+                        format!(
+                            "   Carrying virtual thread #{id}\n{own}   Mounted virtual thread #{id}\n{}\n",
+                            stack(&mounted)
+                        )
+                    }
+                    None => format!("   java.lang.Thread.State: {}\n{}\n", words_for(thread.status).1, stack(thread)),
+                };
                 if with_locks {
                     let owned: String = thread.synchronizers.iter().map(|&it| format!("\t- {}\n", lock(it))).collect();
                     let owned = if owned.is_empty() { "\t- None\n" } else { &owned };
@@ -31,9 +43,9 @@ pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {
     })
 }
 
-fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
-    let ThreadSnapshot { thread, object, status, .. } = snapshot;
-    let (activity, state) = match status {
+/// The activity and the state.
+fn words_for(status: Status) -> (&'static str, &'static str) {
+    match status {
         Status::Terminated => ("zombie", "TERMINATED"),
         Status::Runnable => ("runnable", "RUNNABLE"),
         Status::Sleeping => ("waiting on condition", "TIMED_WAITING (sleeping)"),
@@ -42,10 +54,18 @@ fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
         Status::Parked => ("waiting on condition", "WAITING (parking)"),
         Status::TimedParked => ("waiting on condition", "TIMED_WAITING (parking)"),
         Status::Blocked => ("waiting for monitor entry", "BLOCKED (on object monitor)"),
+    }
+}
+
+fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
+    let ThreadSnapshot { thread, object, status, .. } = snapshot;
+    let (again, nid) = match release().decimal_thread_ids {
+        true => (format!("[{}] ", thread.os_id()), thread.os_id().to_string()),
+        false => (String::new(), format!("{:#x}", thread.os_id())),
     };
+    let activity = if thread.mounted_thread().is_some() { "" } else { words_for(*status).0 };
     format!(
-        "\"{}\" #{} {}prio={} os_prio=0 cpu={:.2}ms elapsed={:.2}s {}tid={:#018x} nid={:#x} {activity}  [{:#018x}]\n   \
-         java.lang.Thread.State: {state}\n",
+        "\"{}\" #{} {again}{}prio={} os_prio=0 cpu={:.2}ms elapsed={:.2}s {}tid={:#018x} nid={nid} {activity}  [{:#018x}]\n",
         snapshot.name(),
         id_of(object.object()),
         if thread.is_daemon() { "daemon " } else { "" },
@@ -54,7 +74,6 @@ fn heading(snapshot: &ThreadSnapshot, extended: bool) -> String {
         thread.age().as_secs_f64(),
         if extended { format!("allocated={}B ", thread.allocated_bytes()) } else { String::new() },
         std::ptr::from_ref(*thread) as usize,
-        thread.os_id(),
         thread.frames().next().map_or(0, |frame| frame.id() & !0xfff),
     )
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use cupping_vm::{Handle, Object, Status, Stopped, Thread, TraceEntry, known, known_classes, known_fields};
+use cupping_vm::{Frame, Handle, Object, Status, Stopped, Thread, TraceEntry, known, known_classes, known_fields};
 
 known_classes! {
     SYNCHRONIZER = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -40,17 +40,28 @@ pub fn id_of(java_thread: Object) -> i64 {
 }
 
 impl ThreadSnapshot {
-    /// `thread` is stopped, and `object` is its `java.lang.Thread`.
+    /// `thread` is stopped, and `object` is its `java.lang.Thread`, or the virtual thread that is mounted on it.
     pub fn take(t: &Thread, (thread, object): (&'static Thread, Object), max_depth: usize) -> ThreadSnapshot {
-        let status = Status::of(object);
-        let blocker = if status.is_parked() { object.get_ref(&PARK_BLOCKER) } else { thread.waits.monitor.get() };
-        let owner = blocker.and_then(|blocker| match status.is_parked() {
-            true => SYNCHRONIZER.is_instance(blocker).then(|| blocker.get_ref(&EXCLUSIVE_OWNER))?,
-            false => blocker.lock_owner()?.java_thread(),
+        let is_virtual = object.is_virtual_thread();
+        // While a virtual thread is mounted, what its carrier seems to wait for is really its own.
+        let is_carrying = !is_virtual && thread.mounted_thread().is_some();
+        let status = if is_carrying { Status::Waiting } else { Status::of(thread.java_thread().unwrap_or(object)) };
+        let blocker = match () {
+            _ if is_carrying => thread.mounted_thread(),
+            _ if status.is_parked() => object.get_ref(&PARK_BLOCKER),
+            _ => thread.waits.monitor.get(),
+        };
+        let owner = blocker.and_then(|blocker| match () {
+            _ if is_carrying => Some(blocker),
+            _ if status.is_parked() => SYNCHRONIZER.is_instance(blocker).then(|| blocker.get_ref(&EXCLUSIVE_OWNER))?,
+            _ => blocker.lock_owner()?.java_thread(),
         });
-        let mut frames = if max_depth == 0 { Vec::new() } else { TraceEntry::snapshot(t, thread) };
+        let (mut frames, frame_ids): (_, Vec<usize>) = match () {
+            _ if max_depth == 0 => Default::default(),
+            _ if is_virtual => (TraceEntry::of_frames(t, thread.frames()), thread.frames().map(Frame::id).collect()),
+            _ => (TraceEntry::snapshot(t, thread), thread.carrier_frames().take(max_depth).map(Frame::id).collect()),
+        };
         frames.truncate(max_depth);
-        let frame_ids: Vec<usize> = thread.frames().take(max_depth).map(|frame| frame.id()).collect();
         let monitors = thread.held_locks().into_iter().rev().filter_map(|(locked, frame)| {
             // Ids grow with depth, and a frame's locks are listed only if the frame is.
             let depth = if frame == 0 { None } else { Some(frame_ids.binary_search(&frame).ok()?) };

@@ -71,6 +71,11 @@ extern "C" fn JVM_IsPreviewEnabled() -> u8 {
     launch().options.enable_preview.into()
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsFinalizationEnabled() -> u8 {
+    vm().settings.finalizes.into()
+}
+
 /// Each gives the same answer on every run.
 macro_rules! constant {
     ($($name:ident = $answer:literal;)*) => { $(#[unsafe(no_mangle)] extern "C" fn $name() -> u8 { $answer.into() })* };
@@ -78,7 +83,6 @@ macro_rules! constant {
 constant! {
     JVM_IsContinuationsSupported = true;
     JVM_IsForeignLinkerSupported = true;
-    JVM_IsFinalizationEnabled = true;
     JVM_IsStaticallyLinked = false;
     JVM_PrintWarningAtDynamicAgentLoad = false;
 }

@@ -1,6 +1,6 @@
 //! What `Thread` and `VirtualThread` ask of the VM for virtual threads and scoped values.
 
-use cupping_vm::{Handle, known};
+use cupping_vm::Handle;
 
 use crate::abi::{Ref, object_of};
 
@@ -49,7 +49,7 @@ jvm_functions! {
         Ok(t.take_unblocked_threads())
     }
 
-    fn JVM_CreateThreadSnapshot(t) -> Ref {
-        Err(t.throw(&known::UNSUPPORTED_OPERATION_EXCEPTION, "cupping has no ThreadSnapshot"))
+    fn JVM_CreateThreadSnapshot(t, thread: Handle) -> Ref {
+        crate::diagnostics::thread_file::new_snapshot(t, thread)
     }
 }

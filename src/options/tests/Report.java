@@ -12,7 +12,7 @@ public class Report {
         System.out.println(List.of(args));
         Map<?, ?> saved = (Map<?, ?>) Class.forName("jdk.internal.misc.VM").getMethod("getSavedProperties").invoke(null);
         new TreeMap<>(saved).forEach((key, value) -> {
-            if (key.toString().matches("(jdk.module|jdk.internal|sun.java|sun.nio|java.class.path|test).*")) {
+            if (key.toString().matches("(jdk.module|jdk.internal|sun.java|sun.misc|java.compiler|sun.nio|java.class.path|test).*")) {
                 System.out.println(key + "=" + value);
             }
         });

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use cupping_classpath::Jdk;
+use cupping_classpath::{Jdk, Release};
 use cupping_heap::Heap;
 use cupping_options::{LaunchError, Message, Options, Stream, parse};
 use rstest::rstest;
@@ -16,7 +16,7 @@ const COMMON: &str = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-exports jav
 
 /// A folder with `Report.class`, jars and argument files. A `~` in a case stands for it.
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("options");
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("options-{}", release().feature));
     fs::create_dir_all(folder.join("lib")).unwrap();
     for (name, text) in [
         ("Report.java", include_str!("Report.java")),
@@ -42,6 +42,10 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     folder
 });
 
+fn release() -> &'static Release {
+    Release::of(Jdk::find().unwrap().feature()).unwrap()
+}
+
 fn both(line: &str, variables: &[(&str, &str)]) -> (Result<Options, LaunchError>, Output) {
     let expand = |text: &str| OsString::from(text.replace('~', FOLDER.to_str().unwrap()));
     let args: Vec<OsString> = line.split_whitespace().map(expand).collect();
@@ -51,7 +55,7 @@ fn both(line: &str, variables: &[(&str, &str)]) -> (Result<Options, LaunchError>
         java.env_remove(name).envs(value_of(name).map(|value| (name, value)));
     }
     let output = java.args(&args).current_dir(&*FOLDER).output().unwrap();
-    (parse(args, value_of), output)
+    (parse(args, release(), value_of), output)
 }
 
 /// The uptime in front of a log line is left out.
@@ -107,6 +111,21 @@ fn refuses_bad_options() {
     options.split(' ').for_each(|option| assert_refused_alike(&format!("{option} -version"), &[]));
 }
 
+/// Whatever has come or gone between releases is taken, warned of or refused as by this one.
+#[test]
+fn knows_its_releases_options() {
+    let options = "--finalization=disabled --finalization=x --illegal-native-access=deny --sun-misc-unsafe-memory-access=deny \
+        --sun-misc-unsafe-memory-access=x -Xdebug -debug -Xnoagent -Xfuture -verify -verifyremote -noclassgc -mx100m -ss1m \
+        -Djava.compiler=NONE -Djava.compiler=x -XX:-UseBiasedLocking -XX:+UseSharedSpaces -XX:G1ConcRefinementRedZone=0 \
+        -XX:-ZGenerational -XX:GCCardSizeInBytes=512 -XX:-UseCounterDecay -XX:-UseCompactObjectHeaders -XX:FullGCHeapDumpLimit=1";
+    for line in options.split(' ').map(|option| format!("{option} Report")) {
+        match both(&line, &[]).0 {
+            Ok(_) => assert_launched_alike(&line, &[]),
+            Err(_) => assert_refused_alike(&line, &[]),
+        }
+    }
+}
+
 #[rstest]
 fn refuses_bad_command_lines(
     #[values(
@@ -145,7 +164,7 @@ fn launches(
         "--add-modules java.sql --add-modules=java.xml --add-opens java.base/java.io=ALL-UNNAMED -p ~/none Report",
         "--patch-module java.sql=x --limit-modules java.se --enable-native-access ALL-UNNAMED Report",
         "-XX:MaxDirectMemorySize=1m --illegal-access=permit -Djdk.module.path=x -XX:+AlwaysPreTouch -Xmx16m Report",
-        "-XX:+UnlockExperimentalVMOptions -XX:G1NewSizePercent=5 -XX:-UseBiasedLocking -XX:CICompilerCount=2 Report",
+        "-XX:+UnlockExperimentalVMOptions -XX:G1NewSizePercent=5 -XX:CICompilerCount=2 Report",
         "-XX:+Foo -Xfoo -XX:+IgnoreUnrecognizedVMOptions Report",
         "-XX:Flags=~/settings -XX:VMOptionsFile=~/vm-options Report",
         "@~/arguments more",
@@ -194,7 +213,7 @@ fn sizes_the_heap(
 #[test]
 fn flags_have_hotspots_types_and_defaults() {
     let (ours, theirs) = both("-XX:+UseSerialGC -XX:+PrintFlagsFinal -version", &[]);
-    let (ours, theirs) = (ours.unwrap().flags.listing(), String::from_utf8(theirs.stdout).unwrap());
+    let (ours, theirs) = (ours.unwrap().flags.listing(release()), String::from_utf8(theirs.stdout).unwrap());
     let columns =
         |line: &str| Some((line.split_whitespace().nth(1)?.to_owned(), line.split('{').next()?.trim_end().to_owned()));
     let theirs: std::collections::HashMap<_, _> = theirs.lines().filter_map(columns).collect();

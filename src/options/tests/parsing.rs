@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use rstest::rstest;
 
 fn parsed(line: &str) -> Result<Options, LaunchError> {
-    parse(line.split_whitespace().map(Into::into).collect(), |_| None)
+    parse(line.split_whitespace().map(Into::into).collect(), Default::default(), |_| None)
 }
 
 #[rstest]
@@ -35,7 +35,7 @@ fn an_argument_file_may_have_a_byte_order_mark() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("参数 file");
     std::fs::write(&file, "\u{feff}-Da=值\r\nMain\r\n").unwrap();
-    let options = parse(vec![format!("@{}", file.display()).into()], |_| None).unwrap();
+    let options = parse(vec![format!("@{}", file.display()).into()], Default::default(), |_| None).unwrap();
     assert_eq!(options.property("a"), Some("值"));
     assert_eq!(options.program.unwrap().name, "Main");
 }

@@ -149,6 +149,22 @@ impl Chunk {
         TraceEntry::of_frames(t, frames::frames_from(self.copy_to(&mut stack, t, 0)))
     }
 
+    pub(super) fn locks(self, t: &Thread) -> Vec<(Object, usize)> {
+        let mut stack = vec![0; self.frame_bytes() / 8];
+        let newest = self.copy_to(&mut stack, t, 0);
+        let ids: Vec<usize> = frames::frames_from(newest).map(|frame| frame.id() - stack.as_ptr() as usize).collect();
+        let objects = (roots_below(newest, usize::MAX, |_| {}).len()..).map(|index| self.references().element(index));
+        let frames = &self.words()[HEADER + stack.len()..][..self.0.get::<u32>(&LOCK_COUNT) as usize];
+        let lock =
+            |(&frame, object): (&u64, Option<Object>)| Some((object?, ids.binary_search(&(frame as usize)).ok()?));
+        frames.iter().zip(objects).filter_map(lock).collect()
+    }
+
+    pub(super) fn blocker(self) -> Option<Object> {
+        // SAFETY: the word is null, or holds a count of the guest until the chunk is thawed.
+        unsafe { (self.words()[GUEST] as *const Guest).as_ref() }.map(|guest| guest.object.object())
+    }
+
     /// Copies the frames so that they work where `stack` is, on thread `t`, below `older_frame`. Returns the newest.
     ///
     /// An interpreted frame holds no address but its caller's frame pointer. Compiled code may keep the thread, or a

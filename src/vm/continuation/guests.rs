@@ -44,7 +44,7 @@ static ANY_WOKEN: Condvar = Condvar::new();
 /// One absence of a virtual thread, during which it counts as a user of the monitor.
 pub(crate) struct Guest {
     thread: Handle,
-    object: Handle,
+    pub(super) object: Handle,
     monitor: &'static Monitor,
     wait: Option<Waited>,
     place: AtomicU8,

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use crate::interpreter::x64::switching::{self, Outcome, Suspending, suspendable};
 use crate::{
-    Handle, JResult, Method, NativeFunction, Thread, TraceEntry, known, known_classes, known_methods, release, vm,
+    Handle, JResult, Method, NativeFunction, Object, Thread, TraceEntry, known, known_classes, known_methods, release,
+    vm,
 };
 use chunk::Chunk;
 use guests::Guest;
@@ -125,13 +126,28 @@ impl Thread {
         Chunk::of(continuation.object()).filter(|chunk| !chunk.is_empty()).map_or_else(Vec::new, |it| it.trace(self))
     }
 
+    /// The locks of such a continuation, oldest first, each with its frame's depth.
+    pub fn frozen_locks(&self, continuation: Object) -> Vec<(Object, usize)> {
+        Chunk::of(continuation).filter(|chunk| !chunk.is_empty()).map_or_else(Vec::new, |it| it.locks(self))
+    }
+
+    /// The object whose monitor it has left its carrier to wait on, or for.
+    pub fn frozen_blocker(&self, continuation: Object) -> Option<Object> {
+        Chunk::of(continuation).filter(|chunk| !chunk.is_empty())?.blocker()
+    }
+
+    /// The virtual thread whose frames are on this thread's stack.
+    pub fn mounted_thread(&self) -> Option<Object> {
+        self.current.get().filter(|current| current.is_virtual_thread() && self.frames_end() != usize::MAX)
+    }
+
     /// Makes `Thread.currentThread` give this thread.
-    pub fn set_current_thread(&self, thread: crate::Object) {
+    pub fn set_current_thread(&self, thread: Object) {
         self.current.set(Some(thread));
     }
 
     /// The mounted virtual thread, or else the platform thread.
-    pub fn current_thread(&self) -> Option<crate::Object> {
+    pub fn current_thread(&self) -> Option<Object> {
         self.current.get()
     }
 

@@ -159,7 +159,7 @@ pub(crate) unsafe extern "C" fn new_multi_array(
 }
 
 pub(crate) extern "C" fn register_finalizer(t: &Thread, object: Object) {
-    run(t, || known::REGISTER_FINALIZER.call(t, &[t.local(object).into()]).map(drop));
+    run(t, || t.register_finalizer(t.local(object)));
 }
 
 pub(crate) extern "C" fn select(t: &Thread, receiver: &'static Class, selector: &'static Selector) -> u32 {

@@ -133,9 +133,13 @@ impl Thread {
         }
         let copy = self.local(copy);
         if class.has_finalizer {
-            known::REGISTER_FINALIZER.call(self, &[copy.into()])?;
+            self.register_finalizer(copy)?;
         }
         Ok(copy)
+    }
+
+    pub(crate) fn register_finalizer(&self, object: Handle) -> JResult<()> {
+        if vm().settings.finalizes { known::REGISTER_FINALIZER.call(self, &[object.into()]).map(drop) } else { Ok(()) }
     }
 
     /// Sets aside the errors for exhausted memory. Start-up calls it once.

@@ -1,11 +1,11 @@
 //! The roots by what holds them, for heap dumps. The collector needs no such distinctions.
 
-use super::frames::Activation;
-use crate::{Class, Object, Slot, Stopped, Thread, known, vm};
+use super::frames::frames_from;
+use crate::{Class, Field, Frame, Object, Slot, Stopped, Thread, known, vm};
 
 #[derive(Clone, Copy)]
 pub enum RootKind {
-    /// The depth counts `Thread::frames`.
+    /// The depth counts `Thread::all_frames`.
     Frame {
         depth: usize,
     },
@@ -21,13 +21,9 @@ pub enum RootKind {
 impl Stopped {
     pub fn for_each_root_of(&self, thread: &Thread, mut visit: impl FnMut(RootKind, Object)) {
         let mut visit = |kind, slot: &Slot| slot.get().into_iter().for_each(|object| visit(kind, object));
-        let frame_ids: Vec<usize> = thread.frames().map(|frame| frame.id()).collect();
+        let frame_ids: Vec<usize> = thread.all_frames().map(|frame| frame.id()).collect();
         for activation in thread.activations() {
-            let base = match activation {
-                Activation::Interpreted(frame) => frame.id(),
-                Activation::Compiled { base, .. } => base,
-            };
-            let depth = frame_ids.partition_point(|&id| id < base);
+            let depth = frame_ids.partition_point(|&id| id < activation.base());
             let kind = if depth < frame_ids.len() { RootKind::Frame { depth } } else { RootKind::LocalHandle };
             activation.for_each_root(|slot| visit(kind, slot));
         }
@@ -48,7 +44,19 @@ impl Stopped {
     }
 }
 
+impl Thread {
+    /// Those of a mounted virtual thread, and then those of its carrier.
+    pub fn all_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        frames_from(self.last_frame.get())
+    }
+}
+
 impl Class {
+    /// The fields of its own that an instance has, with those added by the VM that keep objects alive.
+    pub fn dumped_fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        self.fields.iter().filter(|field| !field.is_static() && (!field.is_injected || field.is_reference()))
+    }
+
     /// What the metadata of classes that can be unloaded refers to. The first of those that go together has it all.
     pub fn kept_constants(&self) -> Vec<Object> {
         let contents = self.holder.contents.lock();

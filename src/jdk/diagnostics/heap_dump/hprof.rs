@@ -81,13 +81,9 @@ fn put_value(bytes: &mut Bytes, object: Object, offset: usize, descriptor: u8) {
     };
 }
 
-fn own_instance_fields(class: &Class) -> impl Iterator<Item = &'static Field> + use<> {
-    class.fields().iter().filter(|field| !field.is_static())
-}
-
 /// In the order of an instance's values.
 fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
-    class.ancestry().flat_map(own_instance_fields)
+    class.ancestry().flat_map(Class::dumped_fields)
 }
 
 fn instance_bytes(class: &'static Class) -> usize {
@@ -104,7 +100,7 @@ fn describe_class(writer: &mut Writer, class: &'static Class) -> Bytes {
 
     // The format has no place for what else a class keeps alive, so that is shown as further static fields.
     let statics: Vec<_> = class.fields().iter().filter(|field| field.is_static()).collect();
-    let of_mirror = own_instance_fields(this.class()).filter(|it| it.is_reference() && it.name != b"classLoader");
+    let of_mirror = this.class().dumped_fields().filter(|it| it.is_reference() && it.name != b"classLoader");
     let of_mirror = of_mirror.filter_map(|field| Some((field.name, this.get_ref(field)?)));
     let constants = class.kept_constants().into_iter().map(|constant| (&b"constant"[..], constant));
     let others: Vec<_> = of_mirror.chain(constants).take(usize::from(u16::MAX) - statics.len()).collect();
@@ -117,15 +113,15 @@ fn describe_class(writer: &mut Writer, class: &'static Class) -> Bytes {
         bytes.id(writer.name(&[b"<", name, b">"].concat())).put(&[type_of(b'L').0]).object(object);
     }
 
-    bytes.u16(own_instance_fields(class).count());
-    for field in own_instance_fields(class) {
+    bytes.u16(class.dumped_fields().count());
+    for field in class.dumped_fields() {
         bytes.id(writer.name(field.name)).put(&[type_of(field.descriptor[0]).0]);
     }
     bytes
 }
 
 fn write_trace(writer: &mut Writer, thread: &Thread, serial: usize, classes: &Serials) {
-    let frames: Vec<Frame> = thread.frames().collect();
+    let frames: Vec<Frame> = thread.all_frames().collect();
     let mut trace = Bytes::default();
     trace.u32(NO_TRACE + serial).u32(serial).u32(frames.len());
     for (depth, frame) in frames.into_iter().enumerate() {

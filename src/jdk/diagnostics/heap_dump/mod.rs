@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use cupping_heap::FullCollection;
@@ -88,20 +88,24 @@ pub fn compression_level(text: &str) -> Result<Compression, String> {
 
 /// Acts on `HeapDumpBeforeFullGC` or `HeapDumpAfterFullGC`.
 pub fn around_full_collection(stopped: &Stopped, moment: FullCollection) {
-    let (before, after) = flags::read(|flags| (flags.heap_dump_before_full_gc, flags.heap_dump_after_full_gc));
-    match moment {
-        FullCollection::Begins if before => write_for_flag(stopped),
-        FullCollection::FollowsFailedPromotion if before => {
-            print("No heap dump before this full collection: a failed promotion has left objects half moved\n");
-        }
-        FullCollection::Ended if after => write_for_flag(stopped),
-        _ => {}
+    static TAKEN: AtomicU64 = AtomicU64::new(0);
+    let (is_wanted, limit) = flags::read(|flags| match moment {
+        FullCollection::Ended => (flags.heap_dump_after_full_gc, flags.full_gc_heap_dump_limit),
+        _ => (flags.heap_dump_before_full_gc, flags.full_gc_heap_dump_limit),
+    });
+    if !is_wanted || (1..=TAKEN.load(Relaxed)).contains(&limit) {
+        return;
     }
+    if let FullCollection::FollowsFailedPromotion = moment {
+        return print("No heap dump before this full collection: a failed promotion has left objects half moved\n");
+    }
+    TAKEN.fetch_add(1, Relaxed);
+    write_for_flag(stopped);
 }
 
 /// A dump that a flag asks for, to `HeapDumpPath`. Those after the first get a number.
 pub fn write_for_flag(stopped: &Stopped) {
-    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    static TAKEN: AtomicU64 = AtomicU64::new(0);
     let (path, level) = flags::read(|flags| (flags.heap_dump_path.clone(), flags.heap_dump_gzip_level as u32));
     let process = std::process::id().to_string();
     let mut path = PathBuf::from(path.replace("%p", &process));
