@@ -242,3 +242,15 @@ fn sigquit_prints_the_threads_and_the_program_goes_on() {
     assert_eq!(lines.last().unwrap(), "finished");
     assert!(child.wait().unwrap().success());
 }
+
+#[rstest]
+#[case("", true)]
+#[case("-Xmx2g", true)]
+#[case("-XX:+UseSerialGC", false)]
+#[case("-Xms512m", false)]
+#[case("-XX:-UseAdaptiveSizePolicy", false)]
+fn eden_is_collected_early_unless_flags_steer_it(#[case] flags: &str, #[case] is_early: bool) {
+    let logged = run(&mut ours("Litter", &format!("-XX:MaxRAM=32g -verbose:gc {flags}")));
+    assert!(logged.stdout.ends_with("allocated\n"), "{}", logged.stdout);
+    assert_eq!(logged.stdout.contains("Pause Young"), is_early, "{}", logged.stdout);
+}

@@ -40,7 +40,9 @@ impl MemoryDiff {
         let runs = jvms.try_map(|jvm| {
             let whole = jvm.clone().with(&invocation.arguments);
             all_interpret &= !whole.chooses_mode() || whole.interprets();
-            observe(&jvm.clone().with((!whole.chooses_mode()).then_some("-Xint")), invocation, &support)
+            // Sizes that adapt to the time that collections take would differ from run to run.
+            let steady = ["-XX:-UseAdaptiveSizePolicy"].into_iter().chain((!whole.chooses_mode()).then_some("-Xint"));
+            observe(&jvm.clone().with(steady), invocation, &support)
         })?;
         let outcomes = runs.map(|(outcome, _)| outcome.clone());
         let figures = runs.map(|(_, figures)| figures);

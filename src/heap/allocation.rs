@@ -41,18 +41,21 @@ impl Tlab {
 pub struct Eden {
     top: AtomicUsize,
     end: AtomicUsize,
+    /// Nothing begins beyond this.
+    limit: AtomicUsize,
     untouched: AtomicUsize,
 }
 
 impl Eden {
-    pub fn new(spaces: &Generations) -> Eden {
+    pub fn new(spaces: &Generations, allowance: usize) -> Eden {
         let eden = Eden::default();
-        eden.reset(spaces);
+        eden.reset(spaces, allowance);
         eden
     }
 
     /// Only while the world is stopped.
-    pub fn reset(&self, spaces: &Generations) {
+    pub fn reset(&self, spaces: &Generations, allowance: usize) {
+        self.limit.store(spaces.eden.top.saturating_add(allowance), Relaxed);
         self.top.store(spaces.eden.top, Relaxed);
         self.end.store(spaces.eden.end, Relaxed);
         self.untouched.store(spaces.eden_untouched, Relaxed);
@@ -64,9 +67,12 @@ impl Eden {
 
     /// Claims `wanted` bytes, or all that is left if that is at least `needed`.
     fn claim(&self, needed: usize, wanted: usize) -> Option<Range<usize>> {
-        let end = self.end.load(Relaxed);
+        let (end, limit) = (self.end.load(Relaxed), self.limit.load(Relaxed));
         let claim_end = |top: usize| top + wanted.min(end - top);
-        let top = self.top.fetch_update(AcqRel, Acquire, |top| (needed <= end - top).then(|| claim_end(top))).ok()?;
+        let top = self
+            .top
+            .fetch_update(AcqRel, Acquire, |top| (needed <= end - top && top < limit).then(|| claim_end(top)))
+            .ok()?;
         Some(top..claim_end(top))
     }
 

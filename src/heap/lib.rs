@@ -17,6 +17,7 @@ mod mark;
 mod mark_bits;
 mod memory;
 mod object;
+mod pacing;
 mod permanent;
 mod policy;
 mod references;
@@ -45,6 +46,7 @@ use generations::Generations;
 use mapping::Mapping;
 use mark_bits::MarkBits;
 use memory::Memory;
+use pacing::Pacing;
 
 /// A place outside the heap that holds a reference, or `None`.
 pub type Root = *mut Option<ObjectRef>;
@@ -110,6 +112,7 @@ struct State {
     /// A promotion has failed, so the young spaces cannot be walked until the full collection that follows.
     holds_stale_copies: bool,
     history: policy::History,
+    pacing: Pacing,
     statistics: report::Statistics,
 }
 
@@ -125,9 +128,10 @@ impl Heap {
         let (base, below_young) = (mapping.start(), sizes.reserved() - sizes.max_young);
         mapping.start_with_small_pages(base + below_young);
         let spaces = Generations::new(base, &sizes, options);
+        let pacing = Pacing::new(options.collects_early);
         Ok(Heap {
             young_base: base + below_young,
-            eden: Eden::new(&spaces),
+            eden: Eden::new(&spaces, pacing.allowance()),
             cards: Cards::new(base, sizes.reserved(), below_young).ok_or_else(cannot_reserve)?,
             collections: AtomicU64::new(0),
             offsets: OnceLock::new(),
@@ -136,6 +140,7 @@ impl Heap {
                 holds_stale_copies: false,
                 history: policy::History::new(options),
                 statistics: report::Statistics::new(&spaces),
+                pacing,
                 spaces,
             }),
             options: options.clone(),

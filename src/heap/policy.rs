@@ -213,7 +213,10 @@ impl<'a> Pause<'a> {
             state.spaces.resize_old(self.old_capacity_at_start, &heap.sizes, &heap.options, &heap.mapping);
         }
         state.spaces.resize_young(&heap.sizes, &heap.options, &heap.mapping);
-        heap.eden.reset(&state.spaces);
+        if kind == CollectionKind::Young {
+            state.pacing.note_pause(report.started, Instant::now());
+        }
+        heap.eden.reset(&state.spaces, state.pacing.allowance());
         state.history.young_collection_would_fail =
             state.spaces.eden.used() != 0 && (kind == CollectionKind::Young || !state.young_collection_is_safe());
         report.after = Spaces::of(&state.spaces);

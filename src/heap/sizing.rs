@@ -50,6 +50,8 @@ pub struct HeapOptions {
     pub gc_time_limit: usize,
     pub gc_heap_free_limit: usize,
     pub use_tlab: bool,
+    /// Collects before Eden is full, for as long as that takes little time.
+    pub collects_early: bool,
     /// The most that the permanent space may hold; 0 for none.
     pub max_permanent_size: usize,
     pub layout: Layout,
@@ -85,6 +87,7 @@ impl Default for HeapOptions {
             gc_time_limit: 98,
             gc_heap_free_limit: 2,
             use_tlab: true,
+            collects_early: false,
             max_permanent_size: 0,
             layout: Layout::default(),
             measure_cpu: false,

@@ -132,6 +132,8 @@ flags! {
     GCStressInterval gc_stress_interval: Uintx = 0, Product;
 
     // Any one collector may be chosen, and ours runs.
+    /// Collects before Eden is full, unless a flag chooses the collector or sizes the young generation.
+    UseAdaptiveSizePolicy use_adaptive_size_policy: Bool = true, Product;
     UseSerialGC use_serial_gc: Bool = false, Product;
     UseParallelGC use_parallel_gc: Bool = false, Product;
     UseG1GC use_g1_gc: Bool = false, Product;

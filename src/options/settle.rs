@@ -12,6 +12,8 @@ const SMALLEST_PERMANENT_GENERATION: u64 = 1 << 20;
 const JDK6_STRING_BUCKETS: u64 = 1009;
 const JDK7_STRING_BUCKETS: u64 = 60013;
 
+const COLLECTORS: [&str; 6] = ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC"];
+
 impl Options {
     pub fn heap_options(&self) -> HeapOptions {
         self.heap.clone()
@@ -20,6 +22,9 @@ impl Options {
     fn requested_heap(&self) -> HeapOptions {
         let flags = &self.flags;
         let size = |bytes: u64| (bytes != 0).then_some(bytes as usize);
+        // Whoever chooses the collector or sizes the young generation expects all of Eden to be used.
+        let is_steered =
+            COLLECTORS.iter().chain(&["InitialHeapSize", "NewSize", "MaxNewSize"]).any(|it| flags.is_set(it));
         HeapOptions {
             initial_heap_size: size(flags.initial_heap_size),
             max_heap_size: size(flags.max_heap_size),
@@ -44,6 +49,7 @@ impl Options {
             gc_time_limit: flags.gc_time_limit as usize,
             gc_heap_free_limit: flags.gc_heap_free_limit as usize,
             use_tlab: flags.use_tlab,
+            collects_early: flags.use_adaptive_size_policy && !is_steered,
             max_permanent_size: if self.method_area() == MethodArea::Jdk6 { flags.max_perm_size as usize } else { 0 },
             layout: Layout::new(flags.use_compressed_class_pointers),
             measure_cpu: self.logging.enabled(&["gc", "cpu"], Level::Info),
@@ -113,8 +119,7 @@ fn settle_collector(options: &mut Options) -> Result<(), LaunchError> {
              MaxHeapFreeRatio ({most}) must be greater than or equal to MinHeapFreeRatio ({least})"
         )));
     }
-    let collectors = ["UseSerialGC", "UseParallelGC", "UseG1GC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC"];
-    match collectors.iter().filter(|name| flags.get(name) == Some(FlagValue::Bool(true))).count() {
+    match COLLECTORS.iter().filter(|name| flags.get(name) == Some(FlagValue::Bool(true))).count() {
         0 => options.decide("UseSerialGC", FlagValue::Bool(true)),
         1 => {}
         _ => return Err(LaunchError::during_initialization("Multiple garbage collectors selected")),
