@@ -11,9 +11,12 @@ use cupping_classpath::Jdk;
 use cupping_conformance::{Invocation, Outcome, Pair};
 
 const ROUNDS: usize = 3;
+const ROUNDS_IF_SHORT: usize = 15;
+/// In seconds.
+const SHORT: f64 = 0.2;
 
 /// The words that start a JVM.
-pub struct Java(Vec<OsString>);
+pub struct Java(pub Vec<OsString>);
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -24,22 +27,33 @@ pub struct Cost {
 /// Measures those of `names` that the command line asks for, and prints a row for each. `prepare` gives a function
 /// that runs the work once on each JVM, so that they take turns and a busy spell slows both.
 pub fn tabulate<Round: FnMut(&Pair<Java>) -> anyhow::Result<Pair<Cost>>>(
+    names: Vec<String>,
+    prepare: impl FnMut(String) -> anyhow::Result<Round>,
+) -> anyhow::Result<()> {
+    tabulate_under(["cupping", "java"], names, prepare)
+}
+
+pub fn tabulate_under<Round: FnMut(&Pair<Java>) -> anyhow::Result<Pair<Cost>>>(
+    headings: [&str; 2],
     mut names: Vec<String>,
     mut prepare: impl FnMut(String) -> anyhow::Result<Round>,
 ) -> anyhow::Result<()> {
     let filters: Vec<_> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).map(|word| word.to_lowercase()).collect();
     names.retain(|name| filters.is_empty() || filters.iter().any(|filter| name.to_lowercase().contains(filter)));
-    ensure!(!names.is_empty(), "nothing matches {filters:?}");
+    if names.is_empty() {
+        println!("nothing matches {filters:?}");
+        return Ok(());
+    }
     let subject = Java(vec![env!("CARGO_BIN_EXE_cupping").into(), "java".into()]);
     let jvms = Pair { subject, reference: Java(vec![Jdk::find()?.tool("java").into()]) };
 
-    println!("{:<20}{}", "", format!("{:>10}{:>10}{:>8}", "cupping", "java", "ratio").repeat(2));
+    println!("{:<20}{}", "", format!("{:>10}{:>10}{:>8}", headings[0], headings[1], "ratio").repeat(2));
     let (mut time_logs, mut memory_logs) = (0.0, 0.0);
     for name in &names {
         let mut round = prepare(name.clone())?;
         let mut best = round(&jvms)?;
-        for _ in 1..ROUNDS {
+        for _ in 1..if best.reference.seconds < SHORT { ROUNDS_IF_SHORT } else { ROUNDS } {
             let Pair { subject, reference } = round(&jvms)?;
             best = Pair { subject: best.subject.least(subject), reference: best.reference.least(reference) };
         }
