@@ -8,4 +8,4 @@ mod listing;
 pub mod snapshot;
 
 pub use assembly::{AssemblyError, assemble, disassemble, disassemble_minimal};
-pub use listing::{Access, Listing, ListingOptions, MAX_LISTING_SIZE, Provenance, dump, dump_with, list};
+pub use listing::{Access, Dialect, Listing, ListingOptions, MAX_LISTING_SIZE, Provenance, dump, dump_with, list};

@@ -79,7 +79,9 @@ impl Arguments {
             } else if let Some((access, name)) = access_option(&text) {
                 parsed.listing.access = access;
                 access_options.extend((!access_options.contains(&name)).then_some(name));
-            } else if let Some(encoding) = text.strip_prefix("-J-Dfile.encoding=") {
+            } else if let Some(encoding) =
+                ["-J-Dfile.encoding=", "-J-Dstdout.encoding="].iter().find_map(|it| text.strip_prefix(it))
+            {
                 parsed.encoding = Some(encoding.to_owned());
             } else if !text.starts_with('-') {
                 parsed.classes.push(argument);

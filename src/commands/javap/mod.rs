@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use cupping_classpath::Jdk;
+use cupping_javap::Dialect;
 
 use super::classes;
 use arguments::{Arguments, HELP, USAGE};
@@ -19,6 +20,8 @@ struct Printed {
     output: Vec<u8>,
     warning: Option<String>,
     errors: Vec<String>,
+    /// Whether the output itself reports an error.
+    complains: bool,
 }
 
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
@@ -26,7 +29,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
         let _ = classes::print(&[USAGE, HELP].concat());
         return ExitCode::from(2);
     }
-    match Arguments::parse(arguments).map(|arguments| print_all(&arguments)) {
+    match Arguments::parse(arguments).map(print_all) {
         Ok(Ok(all_is_well)) => ExitCode::from(u8::from(!all_is_well)),
         Ok(Err(error)) => {
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
@@ -44,7 +47,13 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     }
 }
 
-fn print_all(arguments: &Arguments) -> Result<bool> {
+fn print_all(mut arguments: Arguments) -> Result<bool> {
+    arguments.listing.dialect = Jdk::find().map(|jdk| Dialect::of(jdk.feature())).unwrap_or_default();
+    let (arguments, listing) = (&arguments, arguments.listing);
+    if listing.dialect.nests_code && listing.lines && !listing.code && !listing.verbose {
+        let consequence = "line number and local variable tables will not be printed";
+        eprintln!("Warning: bad combination of options: -l without -c, {consequence}");
+    }
     if arguments.help {
         classes::print(&[USAGE, HELP].concat())?;
     }
@@ -66,11 +75,12 @@ fn print_all(arguments: &Arguments) -> Result<bool> {
                     output: Vec::new(),
                     warning: None,
                     errors: vec![format!("{error:#}")],
+                    complains: false,
                 });
                 printed.warning.iter().for_each(|warning| eprintln!("Warning: {warning}"));
                 io::stdout().write_all(&printed.output)?;
                 printed.errors.iter().for_each(|error| eprintln!("Error: {error}"));
-                last_is_well = printed.errors.is_empty();
+                last_is_well = printed.errors.is_empty() && !printed.complains;
             }
             Ok(last_is_well)
         },
@@ -98,6 +108,7 @@ fn print_one(argument: &OsStr, arguments: &Arguments, finder: &Finder, highest: 
     };
     Ok(Printed {
         output,
+        complains: listing.complains,
         warning: (!is_expected).then(|| format!("File {} does not contain class {asked}", found.name())),
         errors: listing.faults.iter().map(|fault| format!("{asked}: {fault}")).collect(),
     })
@@ -112,7 +123,7 @@ fn highest_character(encoding: &str) -> char {
     }
 }
 
-/// JDK 17 prints in the locale's encoding, which is ASCII if the locale is not installed.
+/// javap prints in the locale's encoding, which is ASCII if the locale is not installed.
 #[cfg(unix)]
 fn locale_encoding() -> String {
     // SAFETY: No other thread has started. `nl_langinfo` returns a C string, which is copied at once.

@@ -7,6 +7,7 @@ use cupping_classfile::attribute::{
 use cupping_classfile::{Attributes, Code, Member, Result, Tag, Wire};
 
 use super::Lister;
+use super::class::Place;
 use crate::flag_names;
 
 impl<'a> Lister<'a> {
@@ -41,7 +42,7 @@ impl<'a> Lister<'a> {
         match (name, method) {
             ("Code", Some(method)) => self.code(&Code::decode(body)?, method),
             ("StackMapTable", _) => self.frames(&Wire::decode(body)?),
-            ("StackMap", _) => self.absolute_frames(Wire::decode(body)?),
+            ("StackMap", _) if !self.options.dialect.omits_rarities => self.absolute_frames(Wire::decode(body)?),
             ("LineNumberTable", _) => self.section(name, LineNumberTable::decode(body)?, |lister, entry| {
                 let offset = lister.offset(entry.start_pc);
                 lister.page.put("line ").number(entry.line).put(": ").number(offset).end();
@@ -160,7 +161,8 @@ impl<'a> Lister<'a> {
             return;
         }
         self.section("InnerClasses", classes, |lister, entry| {
-            lister.put_modifiers(flag_names::INNER_CLASS, entry.access_flags);
+            let access = lister.checked_flags(Place::InnerClass, entry.access_flags);
+            lister.put_modifiers(flag_names::INNER_CLASS, access);
             if !lister.options.without_pool {
                 if entry.name_index != 0 {
                     lister.page.put("#").number(entry.name_index).put("= ");

@@ -4,6 +4,7 @@ use cupping_classfile::attribute::Exceptions;
 use cupping_classfile::{Attributes, Code, Member, Tag, Wire, flags};
 use sha2::{Digest, Sha256};
 
+use super::page::decoded;
 use super::signature::Signature;
 use super::{Lister, Provenance};
 use crate::flag_names::{self, FlagNames};
@@ -12,7 +13,47 @@ fn dotted(text: &str) -> String {
     text.replace('/', ".")
 }
 
+/// What has access flags.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Class,
+    InnerClass,
+    Field,
+    Method,
+}
+
+impl Place {
+    /// Its name in messages, and the flags that a class file version defines for it.
+    fn defined_flags(self, version: u16) -> (&'static str, u16) {
+        let only_in =
+            |versions: std::ops::RangeInclusive<u16>, bits| if versions.contains(&version) { 0 } else { bits };
+        let recent = only_in(49..=u16::MAX, flags::SYNTHETIC | flags::ANNOTATION | flags::ENUM);
+        let of_methods = only_in(49..=u16::MAX, flags::BRIDGE | flags::VARARGS) | only_in(46..=60, flags::STRICT);
+        let (name, set, undefined) = match self {
+            Place::Class => ("CLASS", flag_names::CLASS, recent | only_in(53..=u16::MAX, flags::MODULE)),
+            Place::InnerClass => ("INNER_CLASS", flag_names::INNER_CLASS, recent | flags::SUPER),
+            Place::Field => ("FIELD", flag_names::FIELD, recent),
+            Place::Method => ("METHOD", flag_names::METHOD, recent | of_methods),
+        };
+        (name, !flag_names::unnamed(set, u16::MAX) & !undefined)
+    }
+}
+
 impl<'a> Lister<'a> {
+    /// The flags to show. Some dialects first report the others, on a line of its own.
+    pub(super) fn checked_flags(&mut self, place: Place, access: u16) -> u16 {
+        let version = self.class.major_version;
+        let (name, defined) = place.defined_flags(version);
+        if !self.options.dialect.checks_flags || access & !defined == 0 {
+            return access;
+        }
+        let (indent, release) = (std::mem::take(&mut self.page.indent), version.saturating_sub(44));
+        self.page.format(format_args!("Error: Access Flags: Unmatched bit position {:#x}", access & !defined));
+        self.page.format(format_args!(" for location {name} for class file format RELEASE_{release}")).end();
+        (self.page.indent, self.complains) = (indent, true);
+        access & defined
+    }
+
     pub(super) fn class(&mut self, provenance: Option<&Provenance>) {
         let class = self.class;
         if let Some(Provenance { location, modified }) = provenance {
@@ -33,7 +74,8 @@ impl<'a> Lister<'a> {
 
         let module =
             (class.access_flags & flags::MODULE != 0).then(|| self.decoded(class.attributes, "Module")).flatten();
-        self.put_modifiers(flag_names::CLASS, class.access_flags);
+        let access = self.checked_flags(Place::Class, class.access_flags);
+        self.put_modifiers(flag_names::CLASS, access);
         if let Some(module) = &module {
             self.module_declaration(module);
         } else {
@@ -102,13 +144,14 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn flags(&mut self, set: FlagNames, access: u16) {
-        self.page.format(format_args!("flags: ({access:#06x}) "));
+    fn flags(&mut self, place: Place, set: FlagNames, all: u16) {
+        let access = self.checked_flags(place, all);
+        self.page.format(format_args!("flags: ({all:#06x}) "));
         let mut separator = "";
         for name in flag_names::named(set, access) {
             self.page.put(std::mem::replace(&mut separator, ", ")).put("ACC_").put(name);
         }
-        let unnamed = flag_names::unnamed(set, access);
+        let unnamed = flag_names::unnamed(set, access) | if matches!(place, Place::Class) { all & !access } else { 0 };
         for bit in (0..16).rev().map(|shift| 1 << shift).filter(|bit| unnamed & bit != 0) {
             self.page.put(std::mem::replace(&mut separator, ", ")).format(format_args!("{bit:#x}"));
         }
@@ -144,10 +187,15 @@ impl<'a> Lister<'a> {
         let class = self.class;
         self.page.open("").put("minor version: ").number(class.minor_version).end();
         self.page.put("major version: ").number(class.major_version).end();
-        self.flags(flag_names::CLASS, class.access_flags);
+        self.flags(Place::Class, flag_names::CLASS, class.access_flags);
         for (title, index) in [("this_class: ", class.this_class), ("super_class: ", class.super_class)] {
             self.page.put(title);
-            self.optional_reference(index);
+            match self.pool.class_name(index) {
+                Ok(name) if self.options.dialect.plain_names => {
+                    _ = self.put_index(index).page.put_lines(&decoded(name)).end()
+                }
+                _ => self.optional_reference(index),
+            }
         }
         let [interfaces, fields, methods] = [class.interfaces.len(), class.fields.len(), class.methods.len()];
         self.page.format(format_args!("interfaces: {interfaces}, fields: {fields}, methods: {methods}, attributes: "));
@@ -179,16 +227,18 @@ impl<'a> Lister<'a> {
         let mut needs_gap = false;
         for method in &class.methods {
             if self.shows(method.access_flags) {
+                let access = self.checked_flags(Place::Method, method.access_flags);
                 if std::mem::replace(&mut needs_gap, has_bodies || options.descriptors) {
                     self.page.end();
                 }
-                self.method(method);
+                self.method(method, access);
             }
         }
     }
 
     fn field(&mut self, field: &Member<'a>) {
-        self.put_modifiers(flag_names::FIELD, field.access_flags);
+        let access = self.checked_flags(Place::Field, field.access_flags);
+        self.put_modifiers(flag_names::FIELD, access);
         self.put_variable(field.attributes, field.name_index, field.descriptor_index);
         if self.options.constants
             && let Some(value) = self.decoded(field.attributes, "ConstantValue")
@@ -209,18 +259,19 @@ impl<'a> Lister<'a> {
             self.put_utf8(member.descriptor_index).end();
         }
         if self.options.verbose {
-            self.flags(set, member.access_flags);
+            self.flags(if method.is_some() { Place::Method } else { Place::Field }, set, member.access_flags);
             self.attributes(member.attributes, method);
         }
     }
 
-    fn method(&mut self, method: &Member<'a>) {
-        self.method_declaration(method);
+    fn method(&mut self, method: &Member<'a>, access: u16) {
+        self.method_declaration(method, access);
         self.details(method, flag_names::METHOD, Some(method));
-        let wants_code = !self.options.verbose && (self.options.code || self.options.lines);
+        let nests = self.options.dialect.nests_code;
+        let wants_code = !self.options.verbose && (self.options.code || self.options.lines && !nests);
         if let Some(code) = wants_code.then(|| self.decoded::<Code<'_>>(method.attributes, "Code")).flatten() {
             if self.options.code {
-                self.page.put("Code:").end();
+                self.page.put("Code:").end().indent += usize::from(nests);
                 self.instructions_and_handlers(&code);
             }
             for name in ["LineNumberTable", "LocalVariableTable"] {
@@ -228,12 +279,13 @@ impl<'a> Lister<'a> {
                     self.attribute(name, body, None);
                 }
             }
+            self.page.indent -= usize::from(nests);
         }
         self.page.close();
     }
 
-    fn method_declaration(&mut self, method: &Member<'a>) {
-        let (name, access) = (self.utf8(method.name_index), method.access_flags);
+    fn method_declaration(&mut self, method: &Member<'a>, access: u16) {
+        let name = self.utf8(method.name_index);
         let declared = self.declared_type(method.attributes, method.descriptor_index);
         self.put_modifiers(flag_names::METHOD, access);
         let has_instance_body = access & (flags::ABSTRACT | flags::STATIC | flags::PRIVATE) == 0 && name != "<clinit>";
@@ -257,6 +309,9 @@ impl<'a> Lister<'a> {
         }
         match self.decoded::<Exceptions>(method.attributes, "Exceptions") {
             Some(classes) if declared.throws.is_empty() => self.put_throws(" throws ", &classes),
+            Some(_) if self.options.dialect.plain_names => {
+                _ = self.page.put(" throws ").put_lines(&dotted(&declared.throws.join(", ")))
+            }
             Some(_) => _ = self.page.put(" throws ").put_lines(&declared.throws.join(", ")),
             None => {}
         }

@@ -75,7 +75,9 @@ impl<'a> Lister<'a> {
         let name = if without_pool && raw.opcode == Opcode::LdcW { Opcode::Ldc } else { raw.opcode }.name();
         let (layout, suffix) = (raw.opcode.layout(), if raw.wide { "_w" } else { "" });
         self.page.put(name);
-        if layout == L::None {
+        let is_subroutine = matches!(raw.opcode, Opcode::Jsr | Opcode::JsrW | Opcode::Ret);
+        if layout == L::None || is_subroutine && self.options.dialect.omits_rarities {
+            self.page.put(suffix);
             return;
         }
         self.page.put_in(13usize.saturating_sub(name.len()), suffix).put(" ");

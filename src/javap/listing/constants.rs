@@ -8,7 +8,7 @@ use cupping_classfile::{Constant, ConstantPool, Result, Tag, is_java_identifier,
 
 use super::decimal::{double_text, float_text};
 use super::page::decoded;
-use super::{Lister, MAX_LISTING_SIZE};
+use super::{Dialect, Lister, MAX_LISTING_SIZE};
 
 const UNKNOWN: &str = "???";
 
@@ -17,14 +17,16 @@ pub(super) struct Values {
     text: String,
     ranges: Vec<Option<Range<usize>>>,
     exact_strings: bool,
+    dialect: Dialect,
 }
 
 impl Values {
-    pub fn new(pool: &ConstantPool<'_>, exact_strings: bool) -> Self {
+    pub fn new(pool: &ConstantPool<'_>, exact_strings: bool, dialect: Dialect) -> Self {
         Self {
             text: String::with_capacity(pool.bytes().len() * 2),
             ranges: vec![None; pool.count().into()],
             exact_strings,
+            dialect,
         }
     }
 
@@ -63,8 +65,8 @@ impl Values {
             Constant::Utf8(bytes) => push_escaped(text, &decoded(bytes)),
             Constant::Integer(value) => *text += itoa::Buffer::new().format(value),
             Constant::Long(value) => text.extend([itoa::Buffer::new().format(value), "l"]),
-            Constant::Float(bits) => text.extend([&float_text(bits), "f"]),
-            Constant::Double(bits) => text.extend([&double_text(bits), "d"]),
+            Constant::Float(bits) => text.extend([&float_text(bits, self.dialect.shortest_digits), "f"]),
+            Constant::Double(bits) => text.extend([&double_text(bits, self.dialect.shortest_digits), "d"]),
             Constant::Class(name) | Constant::Module(name) | Constant::Package(name) => {
                 push_name(text, pool.utf8(name)?)
             }
@@ -244,8 +246,10 @@ impl<'a> Lister<'a> {
         self.page.open("Constant pool:");
         let width = self.pool.count().ilog10();
         for (index, constant) in self.pool.iter() {
+            let is_modular = matches!(constant.tag(), Tag::Module | Tag::Package);
+            let tag = if is_modular && self.options.dialect.omits_rarities { "Unknown" } else { constant.tag().name() };
             let page = self.page.spaces((width - index.ilog10()) as usize);
-            page.put("#").number(index).put(" = ").put_in(19, constant.tag().name());
+            page.put("#").number(index).put(" = ").put_in(19, tag);
             match constant {
                 Constant::Class(text) | Constant::String(text) | Constant::Module(text) | Constant::Package(text) => {
                     page.put("#").number(text).comment()

@@ -1,30 +1,50 @@
-//! Floating-point numbers with the digits that JDK 17 prints, which are not always the fewest.
+//! Floating-point numbers as Java prints them. JDK 17's digits are not always the fewest.
 //!
 //! It generates digits until they single out the value (Steele and White), with three quirks that
 //! show in the output: whole numbers keep nearly all their digits, the margin around a power of two
 //! is narrow on both sides, and small cases are computed in machine words that may overflow.
 
+use std::fmt::LowerExp;
+use std::str::FromStr;
+
 use num_bigint::BigInt;
 
-pub(super) fn float_text(bits: u32) -> String {
+pub(super) fn float_text(bits: u32, shortest: bool) -> String {
     let value = f32::from_bits(bits);
-    text(value.into(), (32 - (bits << 1 >> 1).leading_zeros()).min(f32::MANTISSA_DIGITS))
+    let precision = (32 - (bits << 1 >> 1).leading_zeros()).min(f32::MANTISSA_DIGITS);
+    text(value.into(), || if shortest { fewest_digits(value.abs()) } else { old_digits(value.into(), precision) })
 }
 
-pub(super) fn double_text(bits: u64) -> String {
-    text(f64::from_bits(bits), (64 - (bits << 1 >> 1).leading_zeros()).min(f64::MANTISSA_DIGITS))
+pub(super) fn double_text(bits: u64, shortest: bool) -> String {
+    let value = f64::from_bits(bits);
+    let precision = (64 - (bits << 1 >> 1).leading_zeros()).min(f64::MANTISSA_DIGITS);
+    text(value, || if shortest { fewest_digits(value.abs()) } else { old_digits(value, precision) })
+}
+
+/// Of the shortest decimals that have at least two digits and read back as `value`, the nearest, or else the even one.
+fn fewest_digits<T: LowerExp + FromStr + PartialEq>(value: T) -> Digits {
+    let shortest = format!("{value:e}");
+    let decimals = shortest.bytes().take_while(|&byte| byte != b'e').count().saturating_sub(2).max(1);
+    let nearest = Some(format!("{value:.decimals$e}")).filter(|text| text.parse().is_ok_and(|read: T| read == value));
+    let text = nearest.unwrap_or(shortest);
+    let (digits, exponent) = text.split_once('e').expect("the format is exponential");
+    (digits.replace('.', "").trim_end_matches('0').to_owned(), exponent.parse().expect("an exponent is a number"))
 }
 
 /// `precision` is how many bits the value had in its own format, which is fewer for a subnormal.
-fn text(value: f64, precision: u32) -> String {
+fn old_digits(value: f64, precision: u32) -> Digits {
+    let binary = Binary::new(value.abs(), precision as i32);
+    binary.whole_digits().unwrap_or_else(|| binary.generated_digits())
+}
+
+fn text(value: f64, digits: impl FnOnce() -> Digits) -> String {
     let sign = if value.is_sign_negative() { "-" } else { "" };
     if value.is_nan() {
         return "NaN".to_owned();
     } else if value.is_infinite() || value == 0.0 {
         return format!("{sign}{}", if value == 0.0 { "0.0" } else { "Infinity" });
     }
-    let binary = Binary::new(value.abs(), precision as i32);
-    let (digits, exponent) = binary.whole_digits().unwrap_or_else(|| binary.generated_digits());
+    let (digits, exponent) = digits();
     let point = |at: usize, digits: &str| format!("{sign}{}.{:0<1}", &digits[..at], &digits[at..]);
     match exponent {
         0..7 => point(exponent as usize + 1, &format!("{digits:0<width$}", width = exponent as usize + 1)),

@@ -1,4 +1,4 @@
-//! The listing of JDK 17's `javap`, to the byte.
+//! The listing of the JDK's `javap`, to the byte.
 
 mod annotations;
 mod attributes;
@@ -6,17 +6,20 @@ mod class;
 mod code;
 mod constants;
 mod decimal;
+mod dialect;
 mod module;
 mod page;
 mod signature;
 
 use cupping_classfile::{ClassFile, ConstantPool, FormatError, Result, flags};
 
+pub use dialect::Dialect;
 use page::Page;
 
 /// What a listing shows. The default is that of `javap` without options.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ListingOptions {
+    pub dialect: Dialect,
     pub access: Access,
     /// `-c`
     pub code: bool,
@@ -59,6 +62,8 @@ pub struct Listing {
     pub class_name: Option<String>,
     /// Faults in parts of the class. Each such part is shown as `???`, or as bytes.
     pub faults: Vec<FormatError>,
+    /// Whether the text has a line that reports an error, after which `javap` fails.
+    pub complains: bool,
 }
 
 /// How long one listing may get. References can make a small class file list as a huge text.
@@ -82,7 +87,8 @@ fn list_with(
         pool: &class.pool,
         options: ListingOptions { descriptors: options.descriptors || options.verbose, ..options },
         page: Page::with_capacity(bytes.len() * if options.verbose || options.code { 8 } else { 1 }),
-        values: constants::Values::new(&class.pool, exact_strings),
+        values: constants::Values::new(&class.pool, exact_strings, options.dialect),
+        complains: false,
         offsets: Vec::new(),
         faults: Vec::new(),
     };
@@ -91,7 +97,7 @@ fn list_with(
         return Err(FormatError::new(format!("the listing would take more than {MAX_LISTING_SIZE} bytes")));
     }
     let class_name = class.name().ok().map(|name| page::decoded(name).into_owned());
-    Ok(Listing { text: lister.page.finish(), class_name, faults: lister.faults })
+    Ok(Listing { text: lister.page.finish(), class_name, faults: lister.faults, complains: lister.complains })
 }
 
 /// The dump that `cupping snapshot` saves: `javap -v -p` without what changes without meaning.
@@ -123,6 +129,7 @@ struct Lister<'a> {
     /// The offset to show for each offset of the current code, if they differ.
     offsets: Vec<usize>,
     faults: Vec<FormatError>,
+    complains: bool,
 }
 
 impl Lister<'_> {

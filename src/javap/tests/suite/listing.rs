@@ -6,28 +6,33 @@ use std::process::Command;
 
 use cupping_classfile::builder::ClassBuilder;
 use cupping_classfile::{ClassFile, Constant, Opcode};
-use cupping_javap::{Access, ListingOptions, dump, list};
+use cupping_javap::{Access, Dialect, ListingOptions, dump, list};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rstest::rstest;
 
-use crate::{JDK, LISTED, assemble, jdk_classes, name_of, repository, run};
+use crate::{JDK, LISTED, assemble, jdk_classes, name_of, repository};
 
 /// Compares listings line by line, but for the heading, which the command's own tests cover.
 fn check_against_javap(classes: &[Vec<u8>], arguments: &str, options: ListingOptions) {
     let folder = tempfile::tempdir().unwrap();
     let mut javap = Command::new(JDK.tool("javap"));
-    javap.current_dir(&folder).arg("-J-Dfile.encoding=UTF-8").args(arguments.split_whitespace());
+    javap
+        .current_dir(&folder)
+        .args(["-J-Dfile.encoding=UTF-8", "-J-Dstdout.encoding=UTF-8"])
+        .args(arguments.split_whitespace());
     for (number, class) in classes.iter().enumerate() {
         fs::write(folder.path().join(format!("{number}.class")), class).unwrap();
         javap.arg(format!("{number}.class"));
     }
     let is_heading =
         |line: &str| ["Classfile ", "  Last modified ", "  SHA-256 "].iter().any(|start| line.starts_with(start));
-    let expected = run(&mut javap).replace("\n  Compiled from ", "\nCompiled from ");
+    // Odd flags make some releases fail, though they list everything.
+    let expected =
+        String::from_utf8(javap.output().unwrap().stdout).unwrap().replace("\n  Compiled from ", "\nCompiled from ");
     let mut expected = expected.split_terminator('\n').filter(|line| !is_heading(line));
     for class in classes {
-        let listing = list(class, options, None).unwrap();
+        let listing = list(class, ListingOptions { dialect: Dialect::of(JDK.feature()), ..options }, None).unwrap();
         assert_eq!(listing.faults, []);
         for line in listing.text.split_terminator('\n') {
             assert_eq!(Some(line), expected.next(), "in {}", name_of(class));
@@ -38,6 +43,7 @@ fn check_against_javap(classes: &[Vec<u8>], arguments: &str, options: ListingOpt
 
 const VERBOSE: ListingOptions = ListingOptions { access: Access::Private, verbose: true, ..PLAIN };
 const PLAIN: ListingOptions = ListingOptions {
+    dialect: Dialect::of(17),
     access: Access::Package,
     code: false,
     lines: false,
