@@ -18,6 +18,7 @@ pub mod instruction;
 pub mod mutf8;
 mod opcode;
 mod pool;
+mod rules;
 pub mod stack_map;
 pub mod wire;
 
@@ -28,4 +29,5 @@ pub use error::{ErrorKind, FormatError, Result};
 pub use instruction::{BinaryOp, Condition, ElementType, Instruction, InvokeKind, Switch, Test, ValueType, decode};
 pub use opcode::{Opcode, OperandLayout};
 pub use pool::{Constant, ConstantPool, MemberRef, ReferenceKind, Tag};
+pub use rules::Rules;
 pub use wire::Wire;

@@ -1,4 +1,6 @@
 //! What differs between the releases of the JDK that the VM runs on. Other code reads these facts, and never a version.
+//!
+//! The class file crates serve any release, and keep their own: `cupping_classfile::Rules` and `cupping_javap::Dialect`.
 
 /// A class and the name of one of its members.
 pub type Member = (&'static str, &'static str);
@@ -25,8 +27,6 @@ pub struct Release {
     pub describes_missing_fields: bool,
     /// The error for a subclass that a sealed class does not permit says which test failed.
     pub describes_sealing: bool,
-    /// Code that ends in `jsr` can be linked.
-    pub links_final_jsr: bool,
     /// Where defaults conflict or one is made abstract again, `invokeinterface` throws what `invokevirtual` does.
     pub interface_calls_see_conflicts: bool,
     /// A class's references come before its primitives if the inherited fields end in a reference.
@@ -208,7 +208,6 @@ const JDK_17: Release = Release {
     compact_stack_walk: false,
     describes_missing_fields: false,
     describes_sealing: false,
-    links_final_jsr: false,
     interface_calls_see_conflicts: false,
     joins_references: false,
     decimal_thread_ids: false,
@@ -243,7 +242,6 @@ const JDK_21: Release = Release {
         (("java/lang/StackTraceElement", "initStackTraceElements"), "initElementsFromBacktrace"),
     ],
     describes_missing_fields: true,
-    links_final_jsr: true,
     decimal_thread_ids: true,
     narrowed_flags: &["ObjectAlignmentInBytes"],
     standings: &[STANDINGS_21, STANDINGS_17],

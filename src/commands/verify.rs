@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use cupping_classfile::{ClassFile, FormatOptions, flags, mutf8, parse_checked};
+use cupping_classfile::{ClassFile, FormatOptions, Rules, flags, mutf8, parse_checked};
 use cupping_classpath::Jdk;
 use cupping_verifier::{ClassFileHierarchy, VerifyError, VerifyErrorKind, verify_class};
 use serde::Serialize;
@@ -72,18 +72,23 @@ impl Verify {
         let jdk = Jdk::find()?;
         let release = self.release.unwrap_or(jdk.feature() as u16);
         let surroundings = Surroundings::new(&jdk, &inputs, self.class_path.as_ref(), release.into())?;
-        let options =
-            FormatOptions { expected_name: None, max_major_version: 44 + release, enable_preview: self.enable_preview };
+        let rules = Rules::of(release.into());
+        let options = FormatOptions {
+            expected_name: None,
+            max_major_version: 44 + release,
+            enable_preview: self.enable_preview,
+            rules,
+        };
         let surroundings = &surroundings;
         let new_worker = || {
             let mut home = inputs[0].origin.container();
-            let mut hierarchy = surroundings.hierarchy(home);
+            let mut hierarchy = surroundings.hierarchy(home).with_rules(rules);
             move |input| {
                 if cupping_classpath::ClassFile::release(input) > Some(release.into()) {
                     return Verdict::Skipped;
                 } else if input.origin.container() != home {
                     home = input.origin.container();
-                    hierarchy = surroundings.hierarchy(home);
+                    hierarchy = surroundings.hierarchy(home).with_rules(rules);
                 }
                 judge(input, options, &mut hierarchy)
             }

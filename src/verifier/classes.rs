@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use cupping_classfile::descriptor::FieldType;
-use cupping_classfile::{ClassFile, MemberRef};
+use cupping_classfile::{ClassFile, MemberRef, Rules};
 use hashbrown::HashMap;
 
 use crate::error::Result;
@@ -64,6 +64,10 @@ impl<'a> Classes<'a> {
 
     pub fn text(&self, name: Name) -> Rc<[u8]> {
         self.names[name.0 as usize].clone()
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.hierarchy.rules()
     }
 
     pub fn is_interface(&mut self, class: &[u8]) -> Result<bool> {

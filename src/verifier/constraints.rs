@@ -182,9 +182,12 @@ impl<'t> Typed<'t, '_> {
             true
         } else if self.purpose == Purpose::Inference {
             self.classes.is_own_superclass(callee.class)?
+        } else if is_direct_interface() {
+            true
+        } else if self.classes.rules().special_calls_ignore_tags {
+            self.classes.is_assignable(this_name, callee.class, false)? && !self.classes.is_interface(callee.class)?
         } else {
-            is_direct_interface()
-                || (self.classes.is_assignable(this_name, callee.class, false)? && callee.tag == Tag::MethodRef)
+            self.classes.is_assignable(this_name, callee.class, false)? && callee.tag == Tag::MethodRef
         };
         if !allowed {
             let named = mutf8::lossy(callee.class);

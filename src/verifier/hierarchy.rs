@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cupping_classfile::{ClassFile, MemberRef, flags, mutf8};
+use cupping_classfile::{ClassFile, MemberRef, Rules, flags, mutf8};
 use hashbrown::HashMap;
 
 use crate::error::{Result, VerifyError, VerifyErrorKind};
@@ -16,9 +16,9 @@ pub struct Unloadable;
 /// Each question loads the classes that it names, and is asked only where HotSpot loads them too.
 /// No question names an array class, or the class under analysis as `class`.
 pub trait Hierarchy {
-    /// Whether code may end in `jsr`, which JDK 17 refuses.
-    fn links_final_jsr(&self) -> bool {
-        false
+    /// Whose verifier to follow.
+    fn rules(&self) -> Rules {
+        Rules::default()
     }
 
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable>;
@@ -45,6 +45,7 @@ pub struct ClassFileHierarchy<F> {
     missing: Vec<u8>,
     /// Whether the latest failure was a class that is its own supertype.
     is_circular: bool,
+    rules: Rules,
 }
 
 /// What other classes can depend on.
@@ -62,7 +63,18 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> ClassFileHierarchy<F> {
 
     /// `find` gives the class file for an internal name.
     pub fn new(find: F) -> Self {
-        Self { find, loaded: HashMap::new(), depth: 0, missing: Vec::new(), is_circular: false }
+        Self {
+            find,
+            loaded: HashMap::new(),
+            depth: 0,
+            missing: Vec::new(),
+            is_circular: false,
+            rules: Rules::default(),
+        }
+    }
+
+    pub fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
     }
 
     /// The class behind the latest failure: the one that was asked for, or a supertype of it.
@@ -159,6 +171,10 @@ impl Outline {
 }
 
 impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> Hierarchy for ClassFileHierarchy<F> {
+    fn rules(&self) -> Rules {
+        self.rules
+    }
+
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable> {
         Ok(self.load(class)?.access_flags & flags::INTERFACE != 0)
     }

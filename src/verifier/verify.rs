@@ -19,12 +19,11 @@ pub(crate) const FIRST_VERSION_WITH_FRAMES: u16 = 50;
 
 /// Verifies every method of a class that has passed [`cupping_classfile::check_format`].
 pub fn verify_class(class: &ClassFile<'_>, hierarchy: &mut impl Hierarchy) -> Result<()> {
-    let links_final_jsr = hierarchy.links_final_jsr();
-    verify(&mut Classes::new(class, hierarchy)?, links_final_jsr)
+    verify(&mut Classes::new(class, hierarchy)?)
 }
 
-fn verify(classes: &mut Classes<'_>, links_final_jsr: bool) -> Result<()> {
-    let class = classes.class;
+fn verify(classes: &mut Classes<'_>) -> Result<()> {
+    let (class, rules) = (classes.class, classes.rules());
     let methods = in_hotspots_order(class);
     let mut may_fall_back = class.major_version == FIRST_VERSION_WITH_FRAMES;
     if class.major_version >= FIRST_VERSION_WITH_FRAMES {
@@ -50,7 +49,7 @@ fn verify(classes: &mut Classes<'_>, links_final_jsr: bool) -> Result<()> {
     class
         .methods
         .iter()
-        .filter(|_| !links_final_jsr)
+        .filter(|_| !rules.links_final_jsr)
         .try_for_each(|member| with_code(classes, member, Purpose::Inference, |_, code| check_ending(code.code)))
 }
 

@@ -11,7 +11,7 @@ mod pool;
 use std::collections::HashSet;
 
 use crate::error::refuse;
-use crate::{ClassFile, ConstantPool, ErrorKind, FormatError, Result, flags, mutf8};
+use crate::{ClassFile, ConstantPool, ErrorKind, FormatError, Result, Rules, flags, mutf8};
 
 pub use names::is_java_identifier;
 
@@ -24,12 +24,13 @@ pub struct FormatOptions<'a> {
     /// The major version of the JVM's own Java release.
     pub max_major_version: u16,
     pub enable_preview: bool,
+    pub rules: Rules,
 }
 
 /// Java 17, without preview features.
 impl Default for FormatOptions<'_> {
     fn default() -> Self {
-        Self { expected_name: None, max_major_version: 61, enable_preview: false }
+        Self { expected_name: None, max_major_version: 61, enable_preview: false, rules: Rules::default() }
     }
 }
 
@@ -72,7 +73,7 @@ pub fn check_format(class: &ClassFile<'_>, options: FormatOptions<'_>) -> Result
 fn check_header<'c, 'a>(class: &'c ClassFile<'a>, options: FormatOptions<'_>) -> Result<Checker<'c, 'a>> {
     let name = options.expected_name.or(class.name().ok());
     check_version(class.major_version, class.minor_version, FormatOptions { expected_name: name, ..options })?;
-    let checker = Checker { class, pool: &class.pool, version: class.major_version };
+    let checker = Checker { class, pool: &class.pool, version: class.major_version, rules: options.rules };
     let describes_module = checker.check_pool_entries()?;
     if !describes_module {
         checker.check_pool_references()?;
@@ -119,6 +120,7 @@ struct Checker<'c, 'a> {
     class: &'c ClassFile<'a>,
     pool: &'c ConstantPool<'a>,
     version: u16,
+    rules: Rules,
 }
 
 impl<'a> Checker<'_, 'a> {

@@ -15,7 +15,8 @@ impl Checker<'_, '_> {
         if name.starts_with(b"[") {
             return self.check_field_descriptor(name).map(drop);
         }
-        legal_if(self.is_binary_name(name), "class name", name)
+        let ends_badly = self.rules.refuses_final_slash && name.ends_with(b"/");
+        legal_if(self.is_binary_name(name) && !ends_badly, "class name", name)
     }
 
     pub(super) fn check_field_name(&self, name: &[u8]) -> Result<()> {

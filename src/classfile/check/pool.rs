@@ -45,6 +45,7 @@ impl Checker<'_, '_> {
             Constant::NameAndType { .. } => match pool.name_and_type(index)? {
                 (name, descriptor @ [b'(', ..]) => {
                     self.check_method_name(name)?;
+                    let name = if self.rules.takes_any_name_and_type { b"" } else { name };
                     self.check_method_descriptor(name, descriptor).map(drop)
                 }
                 (name, descriptor) => {
@@ -56,6 +57,9 @@ impl Checker<'_, '_> {
                 let member = pool.member_ref(index)?;
                 if member.tag == Tag::MethodRef && member.name.starts_with(b"<") && member.name != CONSTRUCTOR {
                     refuse!("{} cannot be referred to", mutf8::lossy(member.name));
+                }
+                if member.tag == Tag::MethodRef && member.name == CONSTRUCTOR {
+                    self.check_method_descriptor(member.name, member.descriptor)?;
                 }
                 check_sort(member.descriptor, member.tag != Tag::FieldRef)
             }

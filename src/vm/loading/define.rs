@@ -82,7 +82,8 @@ impl<'a> Definition<'a> {
     ) -> JResult<&'static Class> {
         let expected_name = self.name.filter(|_| self.hidden.is_none());
         let (max_major_version, enable_preview) = (crate::release().class_version(), vm().settings.enable_preview);
-        let options = FormatOptions { expected_name, max_major_version, enable_preview };
+        let rules = cupping_classfile::Rules::of(crate::release().feature);
+        let options = FormatOptions { expected_name, max_major_version, enable_preview, rules };
         let checked = parse_checked(bytes, options).and_then(|file| Ok((file.name()?, file)));
         let (own_name, file) = checked.or_else(|error| {
             if let Some((own_name, interfaces)) = interfaces_before_fault(bytes, options) {

@@ -1,6 +1,6 @@
 //! Linking (JVMS 5.4): verification, and the loading constraints that overriding imposes.
 
-use cupping_classfile::{ClassFile, MemberRef, Tag, flags};
+use cupping_classfile::{ClassFile, MemberRef, Rules, Tag, flags};
 use cupping_verifier::{Hierarchy, Unloadable, VerifyErrorKind, verify_class};
 
 use super::constraints::shared_names;
@@ -120,8 +120,8 @@ impl Loaded<'_> {
 }
 
 impl Hierarchy for Loaded<'_> {
-    fn links_final_jsr(&self) -> bool {
-        crate::release().links_final_jsr
+    fn rules(&self) -> Rules {
+        Rules::of(crate::release().feature)
     }
 
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, Unloadable> {
