@@ -273,3 +273,14 @@ fn too_many_large_classes_are_refused() {
     let (status, _, error) = project.cupping("verify .");
     assert!(status == 2 && error.contains("limit of 1 GB in all"), "{error}");
 }
+
+/// The answers are those of the releases' own JVMs, as `jdk-fixtures/differences` has them.
+#[rstest]
+#[case("jdk25/special_call_of_an_interface", [0, 0, 1])]
+#[case("jdk25/special_call_of_a_class", [1, 1, 0])]
+fn verify_follows_the_release(#[case] fixture: &str, #[case] statuses: [i32; 3]) {
+    let project = Project::new();
+    let classes = format!("{}/jdk-fixtures/differences/{fixture}/classes/generated", env!("CARGO_MANIFEST_DIR"));
+    std::os::unix::fs::symlink(classes, project.path("classes")).unwrap();
+    assert_eq!([17, 21, 25].map(|release| project.cupping(&format!("verify classes --release {release}")).0), statuses);
+}

@@ -18,8 +18,11 @@ pub use self::report::{Excused, Report, Saved};
 pub use self::summary::{Summary, to_html, to_junit};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};
-use crate::generators::{Kind, NEWEST_CLASS_VERSION};
+use crate::generators::Kind;
 use crate::{Error, Jvm, Known, Pair, Result, Support};
+
+/// What a subject is taken to support if it cannot run the driver, and so cannot say.
+const YOUNG_CLASS_VERSION: u16 = 61;
 
 pub struct Campaign {
     pub jvms: Pair<Jvm>,
@@ -139,7 +142,7 @@ impl Campaign {
         };
         Ok(newest.min(self.class_version.unwrap_or(u16::MAX)).min(match engines.subject.hosting() {
             Hosting::Hosts { class_version } => *class_version,
-            Hosting::Fails(_) => NEWEST_CLASS_VERSION,
+            Hosting::Fails(_) => YOUNG_CLASS_VERSION,
         }))
     }
 }

@@ -21,7 +21,7 @@ use crate::engines::FreshEngine;
 use crate::{Case, Class, Outcome, Pair, Result};
 
 /// The newest class file version that generators know.
-pub const NEWEST_CLASS_VERSION: u16 = 61;
+pub const NEWEST_CLASS_VERSION: u16 = 69;
 
 pub trait Generator: Send + Sync {
     /// The strategy for the next batch of cases.

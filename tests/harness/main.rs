@@ -1,6 +1,7 @@
 //! `cupping diff`, `fuzz` and `replay`, with HotSpot as the subject: as it is, and made faulty by its own flags.
 
 mod depth;
+mod differences;
 mod memory;
 mod support;
 

@@ -10,6 +10,8 @@ pub struct Plan {
     pub probes: Vec<Probe>,
     /// Whether each loader has its own class `Token`, which method `n` takes. That breaks loader constraints.
     pub two_tokens: bool,
+    /// Whether some other class is unloaded after the probes.
+    pub unloads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +106,8 @@ impl Plan {
         let dice = &mut Dice::new(seed);
         let is_tangle = dice.one_in(3);
         let two_tokens = dice.one_in(if is_tangle { 2 } else { 8 });
-        let mut plan = Plan { types: Vec::new(), probes: Vec::new(), two_tokens };
+        let mut plan =
+            Plan { types: Vec::new(), probes: Vec::new(), two_tokens, unloads: two_tokens && dice.one_in(6) };
         let (count, two_loaders) = (3 + dice.below(7), dice.one_in(3) || is_tangle && two_tokens);
         let names: Vec<_> = (0..count).map(|number| Name { package: dice.pick(&['a', 'a', 'b']), number }).collect();
         for &name in &names {
@@ -122,14 +125,23 @@ impl Plan {
         plan
     }
 
-    /// Where interfaces leave a class without one default, HotSpot adds a public method that throws. If the class has
-    /// a protected static one too, which of the two its verifier sees depends on the addresses of their names.
+    /// Where interfaces leave a class without one default, HotSpot adds a method that throws. If the class has a
+    /// static or private one too, which of the two it finds depends on the addresses of their names.
+    fn may_be_ambiguous(&self, of: &Type, member: &Member) -> bool {
+        let is_virtual = |it: &&Member| it.name == member.name && it.access != "private" && it.sort != "static";
+        let above = self.types.iter().filter(|it| it.is_interface() && self.is_subtype(of.name, it.name));
+        let all: Vec<_> = above.filter_map(|it| Some((it.name, it.members.iter().find(is_virtual)?))).collect();
+        let is_hidden = |name| all.iter().any(|&(other, _)| other != name && self.is_subtype(other, name));
+        let defaults = all.iter().filter(|&&(name, it)| it.sort != "abstract" && !is_hidden(name));
+        member.name != "f" && !is_virtual(&member) && !all.is_empty() && defaults.count() != 1
+    }
+
+    /// Makes such a method private. Only `invokespecial` could then find it, which no probe tries.
     fn avoid_ambiguity(&mut self, name: Name) {
-        let above = self.types.iter().filter(|of| of.is_interface() && self.is_subtype(name, of.name));
-        let inherited: Vec<_> = above.flat_map(|of| &of.members).map(|member| member.name).collect();
-        for member in &mut self.types[name.number].members {
-            if (member.access, member.sort) == ("protected", "static") && inherited.contains(&member.name) {
-                member.access = "public";
+        let of = self.types[name.number].clone();
+        for (index, member) in of.members.iter().enumerate() {
+            if self.may_be_ambiguous(&of, member) {
+                self.types[name.number].members[index] = Member { access: "private", sort: "", ..*member };
             }
         }
     }
@@ -184,12 +196,15 @@ impl Plan {
         let unknown = Member { name: dice.pick(&["m", "f"]), access: "", sort: "" };
         let member = dice.among(inherited.copied()).filter(|_| !dice.one_in(WILD)).unwrap_or(unknown);
         let is_static = member.sort.starts_with("static") != dice.one_in(WILD / 2);
+        let mut lineage = self.types.iter().filter(|of| self.is_subtype(receiver.name, of.name));
+        let has_ambiguity =
+            lineage.any(|of| of.members.iter().any(|it| it.name == member.name && self.may_be_ambiguous(of, it)));
         let opcode = match member.name {
             "<init>" => dice.pick(&["new", "new", "instanceof", "checkcast"]),
             "f" if is_static => dice.pick(&["getstatic", "putstatic"]),
             "f" => dice.pick(&["getfield", "putfield"]),
             _ if is_static => "invokestatic",
-            _ if dice.one_in(4) => "invokespecial",
+            _ if dice.one_in(4) && !has_ambiguity => "invokespecial",
             _ if owner.is_interface() != dice.one_in(WILD) => "invokeinterface",
             _ => "invokevirtual",
         };
@@ -249,6 +264,7 @@ impl Reduce for Plan {
     fn offer_edits(&mut self, editor: &mut Editor) {
         editor.thin(&mut self.probes);
         editor.thin_to_one(&mut self.types);
+        editor.reset(&mut self.unloads, false);
         editor.reset(&mut self.two_tokens, false);
         for of in &mut self.types {
             editor.thin(&mut of.members);

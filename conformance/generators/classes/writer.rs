@@ -50,7 +50,7 @@ impl Plan {
         let probe = |(index, probe): (usize, &Probe)| {
             format!("{}:probe{index}:{}", probe.caller.dotted(), probe.receiver.dotted())
         };
-        let mut features = BTreeSet::new();
+        let mut features = BTreeSet::from_iter(self.unloads.then_some("unloading"));
         let mut write =
             |of| Writer { plan: self, of, class_version, bootstraps: Vec::new(), features: &mut features }.class();
         let mut classes: Vec<_> = self.types.iter().map(&mut write).collect();
@@ -61,6 +61,7 @@ impl Plan {
                 .map(defined_by)
                 .into_iter()
                 .chain(self.probes.iter().enumerate().map(probe))
+                .chain(self.unloads.then(|| "unload".to_owned()))
                 .collect(),
             classes,
             comparison: Comparison::Output,

@@ -13,8 +13,8 @@ use super::types::*;
 use super::values::Number;
 use crate::generators::choice::{choice, percent};
 
-/// The oldest, the last without frames, the one that may do without, and those that add constants.
-const CLASS_VERSIONS: &[u16] = &[45, 49, 50, 51, 52, 55, 61, 61];
+/// The oldest, the last without frames, the one that may do without, those that add constants, and the newest.
+const CLASS_VERSIONS: &[u16] = &[45, 49, 50, 51, 52, 55, 61, u16::MAX];
 
 /// Enough to put a label out of the reach of a two-byte offset.
 const FAR: u16 = 33_000;

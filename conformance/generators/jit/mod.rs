@@ -62,7 +62,11 @@ impl Generator for JitGenerator {
 
     fn setting(&self, _: u64, case: u64) -> Setting {
         let mode = nth(MODES, (case / 64) as usize).split(' ');
-        let subject = mode.chain(["-XX:-OmitStackTraceInFastThrow"]).map(str::to_owned).collect();
+        // JDK 8 lacks one of the flags, and other JVMs lack more.
+        let subject = mode
+            .chain(["-XX:-OmitStackTraceInFastThrow", "-XX:+IgnoreUnrecognizedVMOptions"])
+            .map(str::to_owned)
+            .collect();
         Setting {
             // A small young generation puts collections in the middle of compiled code.
             flags: vec!["-Xmn4m".to_owned()],

@@ -19,7 +19,7 @@ const STRANGERS: &[&str] = &["java/lang/String", "java/lang/Integer", "java/lang
 
 pub fn draw(seed: u64, class_version: u16) -> ClassBuilder {
     let mut dice = Dice::new(seed);
-    let version = dice.pick(&[49, 49, 50, 51, 61, 61]).min(class_version);
+    let version = dice.pick(&[49, 49, 50, 51, 61, u16::MAX]).min(class_version);
     let parent = dice.pick(&[OBJECT, LIST, LIST, "java/util/ArrayList"]);
     let mut puzzle = Puzzle { dice, version, parent, dimensions: 0, labels: 0, appendix: String::new() };
     puzzle.dimensions = puzzle.dice.pick(&[0, 0, 0, 1, 1, 2]);

@@ -20,10 +20,13 @@ import java.util.List;
  * Spreads the classes generator's classes over two loaders, and runs their probes.
  *
  * <p>Usage: {@code Scene FIRST SECOND PROBE...}. The first two list the classes that each loader
- * defines, between commas. A probe is {@code CLASS:METHOD:RECEIVER}. Each runs twice, since a failed
- * resolution must fail again. Results and error classes go to standard output, and messages to standard error.
+ * defines, between commas. A probe is {@code CLASS:METHOD:RECEIVER}, or {@code unload}. Each runs twice,
+ * since a failed resolution must fail again. Results and error classes go to standard output, and messages to
+ * standard error.
  */
 public final class Scene {
+    private static final String TOKEN = "generated.Token";
+
     private Scene() {}
 
     public static void main(String[] arguments) {
@@ -31,6 +34,10 @@ public final class Scene {
         first.other = new Loader(arguments[1]);
         first.other.other = first;
         for (int i = 2; i < arguments.length; i++) {
+            if (arguments[i].equals("unload")) {
+                unload();
+                continue;
+            }
             String[] names = arguments[i].split(":");
             Object receiver = null;
             try {
@@ -51,6 +58,23 @@ public final class Scene {
                 }
             }
         }
+        // A loader constraint that was imposed before both had loaded the class must hold now.
+        for (Loader loader : new Loader[] {first, first.other}) {
+            try {
+                Class.forName(TOKEN, false, loader);
+            } catch (Throwable thrown) {
+                failed("token", thrown);
+            }
+        }
+    }
+
+    /** Makes the JVM sweep its tables, which must keep what they know of the living loaders. */
+    private static void unload() {
+        Loader doomed = new Loader(TOKEN);
+        doomed.other = doomed;
+        doomed.define(TOKEN);
+        doomed = null;
+        System.gc();
     }
 
     public static void note(String event, Object detail) {

@@ -199,17 +199,23 @@ public final class Workload {
     private void crowd(int length) throws Exception {
         Object[] last = null;
         int count = 0;
+        System.gc();
         try {
+            // A collector that has lately promoted little tries a young collection, though little room is left.
+            long room = tenured.getUsage().getMax() - tenured.getUsage().getUsed();
+            last = new Object[] {new byte[(int) (room - eden.getUsage().getCommitted() / 2)], null, null};
+            collectYoung(4);
             for (; ; count++) {
                 int[] cargo = new int[length];
                 cargo[length - 1] = count;
                 last = new Object[] {last, cargo, cargo};
             }
         } catch (OutOfMemoryError full) {
-            while (last != null && last[1] == last[2] && ((int[]) last[1])[length - 1] == --count) {
+            for (; count > 0 && last[1] == last[2] && ((int[]) last[1])[length - 1] == count - 1; count--) {
                 last = (Object[]) last[0];
             }
         }
+        last = null;
         show("lost", count);
         full();
     }
