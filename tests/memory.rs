@@ -2,7 +2,8 @@
 //!
 //! An experiment says in its comments how it is run. `// compare: FLAGS` runs it on both JVMs, which must print the
 //! same, but for figures that end in `(within N)` or `(factor N)`. `// run: FLAGS` runs it on ours alone, which must
-//! print the `// expect:` lines that follow. Words after `--` are the program's arguments.
+//! print the `// expect:` lines that follow. Words after `--` are the program's arguments. A line
+//! `// differs on RELEASE: LABEL | ...` names the figures of the run before it that the manual lists as different.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -97,7 +98,7 @@ fn experiment(#[files("jdk-fixtures/memory/*.java")] source: PathBuf) {
     let mut runs = 0;
     while let Some(comment) = comments.next() {
         let (line, status, expected) = if let Some(line) = comment.strip_prefix("compare:") {
-            let theirs = run(&mut hotspot(class, line));
+            let theirs = run(&mut hotspot(class, &format!("-Xlog:cds=off,metaspace=off {line}")));
             assert!(!theirs.stdout.is_empty() && !theirs.stderr.contains("Exception in"), "{}", theirs.stderr);
             (line, theirs.status, theirs.stdout)
         } else if let Some(line) = comment.strip_prefix("run:") {
@@ -106,10 +107,15 @@ fn experiment(#[files("jdk-fixtures/memory/*.java")] source: PathBuf) {
         } else {
             continue;
         };
+        let prefix = format!("differs on {}: ", Jdk::find().unwrap().feature());
+        let exceptions = std::iter::from_fn(|| comments.next_if(|next| next.starts_with("differs on ")));
+        let labels: Vec<_> =
+            exceptions.filter_map(|it| it.strip_prefix(&prefix)).flat_map(|it| it.split(" | ")).collect();
+        let is_listed = |line: &str| line.rsplit_once(": ").is_some_and(|(label, _)| labels.contains(&label));
         let actual = run(&mut ours(class, line));
         let pairs = actual.stdout.lines().zip(expected.lines());
         let differences: String = pairs
-            .filter(|(a, b)| !lines_agree(a, b))
+            .filter(|(a, b)| !lines_agree(a, b) && !is_listed(a))
             .take(30)
             .map(|(a, b)| format!("ours:     {a}\nexpected: {b}\n"))
             .collect();
@@ -160,7 +166,7 @@ fn shapes(text: &str, wanted: &str) -> Vec<String> {
 #[case::no_class_space("-Xlog:gc+metaspace -XX:-UseCompressedClassPointers", "GC(")]
 #[case::ages("-Xlog:gc+age=trace", "gc,age")]
 #[case::processor("-Xlog:gc+cpu", "gc,cpu")]
-#[case::details("-XX:+PrintGCDetails", "gen")]
+#[case::details("-XX:+PrintGCDetails", " total ")]
 #[case::decorators("-Xlog:gc::time,utc,u,tm,um,tn,un,hostname,pid,tid,l,tags", "Pause")]
 #[case::bare("-Xlog:gc:stdout:none", "Pause")]
 #[case::classes("-verbose:class", " C0 ")]

@@ -1,4 +1,6 @@
 // compare:
+// differs on 21: a new class's members
+// differs on 25: interrupted | a new class's members
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectOutputStream;
 import java.io.PrintWriter;

@@ -37,8 +37,8 @@ public class BaseLayouts {
         for (String file : files) {
             String name = file.substring(0, file.lastIndexOf('.')).replace('/', '.');
             Class<?> type = Class.forName(name, false, null);
-            // HotSpot adds Flight Recorder's fields to events.
-            if (!event.isAssignableFrom(type)) {
+            // HotSpot adds Flight Recorder's fields to events, and a stack chunk is each VM's own affair.
+            if (!event.isAssignableFrom(type) && !type.getName().endsWith(".StackChunk")) {
                 report.append(name).append(": ").append(layout(type, (Field[]) allFields.invoke(type, false)));
                 report.append('\n');
             }

@@ -2,6 +2,7 @@
 // compare: -Xnoclassgc
 import java.lang.management.ClassLoadingMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 
 public class ClassUnloading {
@@ -20,6 +21,10 @@ public class ClassUnloading {
     public static void main(String[] args) throws Exception {
         ClassLoadingMXBean loading = ManagementFactory.getClassLoadingMXBean();
         String[] holders = {"the loader", "the class", "an instance", "a sibling"};
+        // Or the JDK's own threads would load what a queue needs, at a time of their choosing.
+        ReferenceQueue<Object> queue = new ReferenceQueue<>();
+        new WeakReference<>(loading, queue).enqueue();
+        queue.poll();
         load(0);
         kept = null;
         System.gc();

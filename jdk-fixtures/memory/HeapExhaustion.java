@@ -1,6 +1,6 @@
-// compare: -Xms32m -Xmx32m -Xmn8m
-// compare: -Xms32m -Xmx32m -Xmn8m -XX:+ExitOnOutOfMemoryError
-// compare: -Xms32m -Xmx32m -Xmn8m -XX:OnOutOfMemoryError=true;false
+// compare: -Xshare:off -Xms32m -Xmx32m -Xmn8m
+// compare: -Xshare:off -Xms32m -Xmx32m -Xmn8m -XX:+ExitOnOutOfMemoryError
+// compare: -Xshare:off -Xms32m -Xmx32m -Xmn8m -XX:OnOutOfMemoryError=true;false
 import java.lang.ref.SoftReference;
 
 public class HeapExhaustion {

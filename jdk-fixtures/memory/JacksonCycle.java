@@ -4,14 +4,21 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 
 /** Serializing two objects that refer to each other overflows the stack, and the library recovers. */
 public class JacksonCycle {
+    /** They have getters because newer JDKs turn an overflow in reading a field into another error. */
     public static class Department {
-        public String name = "sales";
-        public Employee head;
+        Employee head;
+
+        public Employee getHead() {
+            return head;
+        }
     }
 
     public static class Employee {
-        public String name = "zhang";
-        public Department department;
+        Department department;
+
+        public Department getDepartment() {
+            return department;
+        }
     }
 
     public static void main(String[] args) throws Exception {

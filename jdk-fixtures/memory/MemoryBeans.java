@@ -115,7 +115,8 @@ public class MemoryBeans {
         histogram.stream().filter(row -> row.contains("Counted")).forEach(row -> System.out.println(row.substring(5)));
         Lab.sink = kept;
         for (String command : List.of("gcHeapInfo", "vmStringtable")) {
-            Lab.command(command).lines().filter(line -> !line.contains("the space")).forEach(
+            Lab.command(command).lines().takeWhile(line -> !line.startsWith("Shared"))
+                    .filter(line -> !line.matches(" *the +space.*")).forEach(
                     line -> System.out.println(line.replaceAll(" *(0x\\p{XDigit}+|[0-9.]+)", "#")));
         }
         Lab.exact("a bad argument", Lab.thrownBy(() -> Lab.command("threadPrint", "-z")));

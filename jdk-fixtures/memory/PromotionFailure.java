@@ -18,7 +18,11 @@ public class PromotionFailure {
             blocks[i] = new int[64 * Lab.K];
             blocks[i][i] = i;
         }
-        Lab.collectYoung(young);
+        // A JVM may see that a young collection would fail, and run only a full one.
+        for (long count = young.getCollectionCount() + full.getCollectionCount();
+                young.getCollectionCount() + full.getCollectionCount() == count;) {
+            Lab.sink = new byte[8 * Lab.K];
+        }
         Lab.exact("young", young.getCollectionCount() - youngBefore);
         Lab.exact("full", full.getCollectionCount() - fullBefore);
         int sum = 0;

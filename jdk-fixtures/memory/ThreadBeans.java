@@ -53,7 +53,7 @@ public class ThreadBeans {
     }
 
     static String masked(Object text) {
-        return text.toString().replaceAll("0x\\p{XDigit}+|@\\p{XDigit}+\\b(?!\\.)|(Id=|#|cpu=|elapsed=)[0-9.]+", "#");
+        return text.toString().replaceAll("0x\\p{XDigit}+|@\\p{XDigit}+\\b(?!\\.)|(Id=|#|cpu=|elapsed=|nid=(?!0x))[0-9.]+|\\[\\d+]", "#");
     }
 
     public static void main(String[] args) throws Exception {

@@ -39,6 +39,12 @@ pub struct Release {
     pub longer_flag_errors: bool,
     /// The old generation has a default size, for which a large `NewSize` has to leave room.
     pub has_default_old_size: bool,
+    /// A young collection that looks unsafe is not counted, and what full collections promote is part of the forecast.
+    pub looks_before_young_collections: bool,
+    /// The heap's summary names the generations as the log does, and has other tags and no Metaspace in a command.
+    pub terse_heap_text: bool,
+    /// The elements that a chunk of a stack trace has only to be as large as HotSpot's.
+    pub spare_trace_slots: usize,
     /// What the release makes of names that users type. The first list that has a name decides.
     pub standings: &'static [Standings],
 }
@@ -155,6 +161,7 @@ const OLD_CLASS_FIELDS: Injected = (
     ],
 );
 const OLD_RESOLVED_METHOD_FIELDS: Injected = (RESOLVED_METHOD, &[("vmholder", OBJECT), ("target", "J")]);
+const CALL_SITE_FIELDS: Injected = ("java/lang/invoke/CallSite", &[("spare", "J"), ("spare", "J")]);
 const NEW_THREAD_FIELDS: Injected = (THREAD, &[("spare", "J"), ("spare", "I"), ("spare", "Z"), ("spare", "S")]);
 
 const fn changed(declared: Member, descriptor: &'static str, arguments: &'static [usize]) -> ChangedMethod {
@@ -214,13 +221,33 @@ const JDK_17: Release = Release {
     narrowed_flags: &[],
     longer_flag_errors: false,
     has_default_old_size: true,
+    looks_before_young_collections: false,
+    terse_heap_text: false,
+    spare_trace_slots: 0,
     standings: &[STANDINGS_17],
 };
 
 const JDK_21: Release = Release {
     feature: 21,
     jni_version: 0x15_0000,
-    injected_fields: &[OLD_CLASS_FIELDS, OLD_RESOLVED_METHOD_FIELDS, NEW_THREAD_FIELDS],
+    injected_fields: &[
+        (
+            CLASS,
+            &[
+                ("metadata", "J"),
+                ("spare", "J"),
+                ("size", "I"),
+                ("staticReferences", "I"),
+                ("protectionDomain", OBJECT),
+                ("signers", OBJECT),
+                ("sourceFile", OBJECT),
+                ("spare", OBJECT),
+            ],
+        ),
+        OLD_RESOLVED_METHOD_FIELDS,
+        NEW_THREAD_FIELDS,
+        CALL_SITE_FIELDS,
+    ],
     moved_fields: &[],
     changed_methods: &[
         OLD_FIND_NATIVE,
@@ -243,6 +270,7 @@ const JDK_21: Release = Release {
     ],
     describes_missing_fields: true,
     decimal_thread_ids: true,
+    spare_trace_slots: 1,
     narrowed_flags: &["ObjectAlignmentInBytes"],
     standings: &[STANDINGS_21, STANDINGS_17],
     ..JDK_17
@@ -266,7 +294,7 @@ const JDK_25: Release = Release {
         (RESOLVED_METHOD, &[("target", "J")]),
         NEW_THREAD_FIELDS,
         ("java/lang/VirtualThread", &[("spare", "J")]),
-        ("java/lang/invoke/CallSite", &[("spare", "J"), ("spare", "J")]),
+        CALL_SITE_FIELDS,
     ],
     changed_methods: &[
         absent((THREAD_GROUP, "add")),
@@ -301,6 +329,8 @@ const JDK_25: Release = Release {
     ],
     longer_flag_errors: true,
     has_default_old_size: false,
+    looks_before_young_collections: true,
+    terse_heap_text: true,
     standings: &[STANDINGS_25, STANDINGS_21, STANDINGS_17],
     ..JDK_21
 };

@@ -172,6 +172,9 @@ impl<'a> Pause<'a> {
     }
 
     fn young_then_full_if_needed(&mut self, bytes: usize) {
+        if self.heap.options.looks_before_young_collections && !self.heap.lock().young_collection_is_safe() {
+            return self.full(false);
+        }
         self.collect(CollectionKind::Young, Self::scavenge);
         let state = self.heap.lock();
         let needs_full = state.history.young_collection_would_fail
@@ -276,6 +279,11 @@ impl<'a> Pause<'a> {
         let spare_bytes = if is_roomy && live.bytes > 4 << 20 { live.bytes / 256 } else { 0 };
         compact::compact(self.memory, marks, cards, &mut state.spaces, &live, spare_bytes, self.runtime);
         state.holds_stale_copies = false;
+        if self.heap.options.looks_before_young_collections
+            && let Some(promoted) = state.spaces.old.used().checked_sub(report.before.old.used)
+        {
+            state.history.promoted.add(promoted);
+        }
     }
 
     /// An unused soft referent is kept for a set time for each megabyte that the last collection left free.

@@ -33,6 +33,9 @@ pub struct HeapOptions {
     pub memory_limit: Option<usize>,
     /// A large `new_size` leaves room for the old generation's default size.
     pub has_default_old_size: bool,
+    /// A young collection that is not safe to try is not reported, and what full collections promote counts towards
+    /// what the next young one is expected to.
+    pub looks_before_young_collections: bool,
     pub max_ram_percentage: f64,
     pub min_ram_percentage: f64,
     pub initial_ram_percentage: f64,
@@ -71,6 +74,7 @@ impl Default for HeapOptions {
             physical_memory: None,
             memory_limit: None,
             has_default_old_size: true,
+            looks_before_young_collections: false,
             max_ram_percentage: 25.0,
             min_ram_percentage: 50.0,
             initial_ram_percentage: 1.5625,

@@ -40,6 +40,11 @@ fn link_entries(from: &Path, to: &Path, except: &[&str]) -> io::Result<()> {
     Ok(())
 }
 
+/// The path of this executable, which is the same for all the launchers of a folder.
+pub fn executable() -> io::Result<PathBuf> {
+    Launcher::current().map_or_else(env::current_exe, |launcher| Ok(launcher.home.join("bin/java")))
+}
+
 /// This executable, as one of the launchers of such a folder.
 pub struct Launcher {
     name: &'static str,

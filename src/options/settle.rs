@@ -36,6 +36,7 @@ impl Options {
             min_ram_percentage: flags.min_ram_percentage,
             initial_ram_percentage: flags.initial_ram_percentage,
             has_default_old_size: self.release.has_default_old_size,
+            looks_before_young_collections: self.release.looks_before_young_collections,
             new_ratio: flags.new_ratio as usize,
             survivor_ratio: flags.survivor_ratio as usize,
             target_survivor_ratio: flags.target_survivor_ratio as usize,

@@ -102,7 +102,7 @@ fn jcmd_runs_its_commands_and_refuses_by_name() {
     let help = watched.ask("jcmd PID help");
     let commands = [
         ("Thread.print", "Found 1 deadlock."),
-        ("GC.heap_info", "tenured generation"),
+        ("GC.heap_info", "eden space"),
         ("GC.class_histogram", "Watched$Item"),
         ("GC.run", ""),
         ("VM.flags", "-XX:MaxHeapSize=67108864"),

@@ -36,7 +36,7 @@ impl Entry {
     pub fn new(jdk: &Jdk, flags: &[&str]) -> io::Result<Entry> {
         let folder = dirs::cache_dir().ok_or(io::ErrorKind::NotFound)?.join("cupping");
         let mut name = DefaultHasher::new();
-        (std::env::current_exe()?, jdk.home(), flags).hash(&mut name);
+        (crate::own_jdk::executable()?, jdk.home(), flags).hash(&mut name);
         let [executable, image] = [Path::new("/proc/self/exe"), &jdk.image_path()].map(fs::metadata);
         Ok(Entry {
             path: folder.join(format!("{:016x}.{EXTENSION}", name.finish())),

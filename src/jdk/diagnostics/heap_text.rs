@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cupping_heap::SpaceUsage;
-use cupping_vm::{Area, Class, Extent, Module, StringTable, Thread, known, vm};
+use cupping_vm::{Area, Class, Extent, Module, StringTable, Thread, known, release, vm};
 
 use super::pools::{Pool, Snapshot, has_permanent_generation};
 
@@ -41,11 +41,28 @@ fn addresses(addresses: &[usize]) -> String {
     format!("[{})", addresses.iter().map(|address| format!("{address:#018x}")).collect::<Vec<_>>().join(", "))
 }
 
-/// `GC.heap_info`, which is also the summary at exit.
+/// `GC.heap_info`.
 pub fn heap_info() -> String {
+    if release().terse_heap_text {
+        generations().lines().map(|line| format!("{}\n", &line[1..])).collect()
+    } else {
+        summary()
+    }
+}
+
+/// What is printed at exit and on SIGQUIT.
+pub fn summary() -> String {
+    generations() + &method_area()
+}
+
+fn generations() -> String {
+    let (young_name, old_name, width) = match release().terse_heap_text {
+        true => ("DefNew", "Tenured", 10),
+        false => ("def new generation", "tenured generation", 20),
+    };
     let (spaces, sizes) = (vm().heap.usage().spaces, vm().heap.sizes());
     let generation = |name: &str, total: usize, used: usize, bounds: [usize; 3]| {
-        format!(" {name:<20} total {}K, used {}K {}\n", total >> 10, used >> 10, addresses(&bounds))
+        format!(" {name:<width$} total {}K, used {}K {}\n", total >> 10, used >> 10, addresses(&bounds))
     };
     let space = |name: &str, SpaceUsage { bottom, used, committed }| {
         let bounds = addresses(&[bottom, bottom + used, bottom + committed]);
@@ -53,20 +70,19 @@ pub fn heap_info() -> String {
     };
     let (eden, from, old) = (spaces.eden, spaces.survivor, spaces.old);
     let young_bounds = [0, eden.committed + 2 * from.committed, sizes.max_young].map(|offset| eden.bottom + offset);
-    let mut lines = vec![
-        generation("def new generation", eden.committed + from.committed, eden.used + from.used, young_bounds),
+    [
+        generation(young_name, eden.committed + from.committed, eden.used + from.used, young_bounds),
         space("eden", eden),
         space("from", from),
         space("to  ", spaces.to),
-        generation(
-            "tenured generation",
-            old.committed,
-            old.used,
-            [old.bottom, old.bottom + old.committed, eden.bottom],
-        ),
+        generation(old_name, old.committed, old.used, [old.bottom, old.bottom + old.committed, eden.bottom]),
         space("the", old),
-    ];
-    let now = Snapshot::now();
+    ]
+    .concat()
+}
+
+fn method_area() -> String {
+    let (now, mut lines) = (Snapshot::now(), Vec::new());
     for (pool, label) in
         [(Pool::Metaspace, "Metaspace"), (Pool::ClassSpace, " class space"), (Pool::Permanent, "perm gen")]
     {

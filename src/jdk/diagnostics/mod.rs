@@ -60,7 +60,9 @@ pub fn open_to_tools(t: &Thread) -> JResult<()> {
 pub fn at_exit() {
     own_files::remove_all();
     let Some(t) = Thread::current() else { return };
-    logging::log(&["gc", "heap", "exit"], Level::Info, || format!("Heap\n{}", heap_text::heap_info()));
+    let tags: &[&str] =
+        if launch().options.release.terse_heap_text { &["gc", "exit"] } else { &["gc", "heap", "exit"] };
+    logging::log(tags, Level::Info, || format!("Heap\n{}", heap_text::summary()));
     if launch().options.flags.print_string_table_statistics {
         t.become_running();
         print(&heap_text::string_table());
@@ -70,7 +72,7 @@ pub fn at_exit() {
 /// The answer to SIGQUIT.
 pub fn print_state(t: &Thread) {
     let (locks, histogram) = flags::read(|flags| (flags.print_concurrent_locks, flags.print_class_histogram));
-    print(&format!("{}Heap\n{}\n", thread_dump::dump(t, locks, false), heap_text::heap_info()));
+    print(&format!("{}Heap\n{}\n", thread_dump::dump(t, locks, false), heap_text::summary()));
     if histogram {
         print(&heap_text::class_histogram(t, false));
     }

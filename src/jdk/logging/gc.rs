@@ -51,7 +51,9 @@ pub fn log_collection(report: &Report, collection: &Collection) {
         line(end, &["gc", "age"], Level::Debug, &|| {
             format!("Desired survivor size {desired} bytes, new {}", thresholds())
         });
-        line(end, &["gc", "age"], Level::Trace, &|| format!("Age table with {}\n{}", thresholds(), ages(tenuring)));
+        let after_title =
+            || if cupping_vm::release().terse_heap_text { ":".to_owned() } else { format!(" with {}", thresholds()) };
+        line(end, &["gc", "age"], Level::Trace, &|| format!("Age table{}\n{}", after_title(), ages(tenuring)));
     }
     let change = |name: &str, of: &dyn Fn(&Snapshot) -> Extent| {
         let [before, after] = [of(&collection.before), of(&collection.after)];

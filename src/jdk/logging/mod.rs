@@ -18,12 +18,13 @@ pub const CLASS_LOAD: &[&str] = &["class", "load"];
 pub const CLASS_UNLOAD: &[&str] = &["class", "unload"];
 
 /// Every set of tags that the VM has messages for.
-const TAG_SETS: [&[&str]; 13] = [
+const TAG_SETS: [&[&str]; 14] = [
     CLASS_LOAD,
     CLASS_UNLOAD,
     &["gc"],
     &["gc", "age"],
     &["gc", "cpu"],
+    &["gc", "exit"],
     &["gc", "heap"],
     &["gc", "heap", "exit"],
     &["gc", "init"],

@@ -95,7 +95,7 @@ fn capture(t: &Thread, throwable: Object) -> SmallVec<[(&'static Method, u64); 6
 
 pub(crate) fn allocate(t: &Thread, frames: usize) -> JResult<Handle> {
     let chunk = |next: Option<Handle>| {
-        let chunk = t.new_array_of(known::OBJECT.loaded(), NEXT + 1)?;
+        let chunk = t.new_array_of(known::OBJECT.loaded(), NEXT + 1 + crate::release().spare_trace_slots)?;
         chunk.set_element(DATA, t.new_array(vm().primitive_array(b'J'), 2 * CHUNK_FRAMES)?);
         chunk.set_element(NEXT, next);
         Ok(chunk)
