@@ -28,6 +28,15 @@ impl<'a> Attributes<'a> {
         (0..self.count).map_while(move |_| reader.read().ok())
     }
 
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The same list, in a copy of its bytes.
+    pub fn copied(&self, copy: impl FnOnce(&[u8]) -> &'a [u8]) -> Self {
+        Attributes { count: self.count, bytes: copy(self.bytes) }
+    }
+
     /// The bodies of the attributes of that name.
     pub fn named(&self, pool: &ConstantPool<'_>, name: &str) -> impl Iterator<Item = &'a [u8]> {
         self.iter()

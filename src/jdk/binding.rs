@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use cupping_classfile::{flags, mutf8};
-use cupping_vm::{JResult, Method, NativeFunction, Thread, Value, call_c_function, known, known_methods};
+use cupping_vm::{CCall, JResult, Method, NativeFunction, Thread, Value, known, known_methods};
 use libloading::os::unix::Library;
 
 use crate::abi::{Argument, Ref, object_of};
@@ -69,23 +69,21 @@ unsafe extern "C" fn call_through_jni(t: &Thread, words: *mut u64, method: &'sta
         }
         let address = |reference: Ref| reference.map_or(0, |handle| std::ptr::from_ref(handle.slot()) as u64);
         let class = method.is_static().then(|| t.local(method.class().mirror().object()));
-        let mut arguments = smallvec::SmallVec::<[(u64, bool); 12]>::new();
-        arguments.push((std::ptr::from_ref(t) as u64, false));
-        arguments.extend(class.map(|class| (address(Some(class)), false)));
+        let mut arguments = CCall::default();
+        arguments.push(std::ptr::from_ref(t) as u64, false);
+        class.inspect(|_| arguments.push(address(class), false));
         for (index, descriptor) in method.argument_types().enumerate() {
             // SAFETY: the frame has a word of this type for each argument.
-            arguments.push(unsafe {
-                match descriptor {
-                    b'L' | b'[' => (address(Ref::read(words.add(index))), false),
-                    _ => (*words.add(index), matches!(descriptor, b'F' | b'D')),
-                }
-            });
+            let word = unsafe {
+                if matches!(descriptor, b'L' | b'[') { address(Ref::read(words.add(index))) } else { *words.add(index) }
+            };
+            arguments.push(word, matches!(descriptor, b'F' | b'D'));
         }
-        let call = || {
+        let mut call = || {
             let floor = t.handle_floor.replace(t.handles.mark());
             t.become_safe();
             // SAFETY: JNI binds a method to a function that takes these arguments.
-            let (integer, float) = unsafe { call_c_function(function, arguments.into_iter()) };
+            let (integer, float) = unsafe { arguments.call(function) };
             t.become_running();
             t.critical_regions.set(0);
             t.handle_floor.set(floor);

@@ -164,6 +164,8 @@ leaves! {
             let start = usize::try_from(start).ok()?;
             Some(position(memchr::memchr(character.try_into().ok()?, bytes(text).get(start..)?), start))
         };
+        "indexOfChar" "([BIII)I" |_, text: Object, character: i32, start: i32, end: i32|
+            Some(position(memchr::memchr(character.try_into().ok()?, range(text, start, end.checked_sub(start)?)?), start as usize));
         "indexOf" "([BI[BII)I" |_, text: Object, length: i32, part: Object, part_length: i32, start: i32| {
             let (text, part) = (range(text, start, length.checked_sub(start)?)?, range(part, 0, part_length)?);
             (!part.is_empty()).then(|| position(memchr::memmem::find(text, part), start as usize))
@@ -196,6 +198,11 @@ leaves! {
     }
     "java/lang/StringCoding" {
         "hasNegatives" "([BII)Z" |_, text: Object, start: i32, length: i32| Some(!range::<u8>(text, start, length)?.is_ascii());
+        "countPositives" "([BII)I" |_, text: Object, start: i32, length: i32| {
+            let text = range::<u8>(text, start, length)?;
+            let ascii = 16 * text.as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
+            Some((ascii + text[ascii..].iter().take_while(|byte| byte.is_ascii()).count()) as i32)
+        };
     }
     "java/lang/Math" {
         "multiplyHigh" "(JJ)J" |_, left: i64, right: i64| Some(((i128::from(left) * i128::from(right)) >> 64) as i64);

@@ -27,7 +27,7 @@ use cupping_heap::{FullCollection, Heap, Layout, Report};
 pub use archive::Sharing;
 pub use archive::objects::save_objects;
 pub use continuation::{Pin, WAIT, YIELD};
-pub use interpreter::c_calls::{CFrame, c_callback, call_c_function};
+pub use interpreter::c_calls::{CCall, CFrame, c_callback};
 pub use known::{KnownClass, KnownField, KnownMethod};
 pub use loading::boot_path::BootPath;
 pub use loading::define::{Definition, Hidden};
@@ -228,7 +228,7 @@ impl Vm {
         let loader = Loader::create(vm.holders.add(true), LoaderKind::Boot);
         let (java_base, shared) = (loader.add_module(JAVA_BASE), vm.holders.add_shared());
         if vm.is_dumping {
-            archive::lay_out(shared);
+            archive::lay_out(shared, loader.holder);
         }
         archive.inspect(|archive| archive.adopt(loader, shared, java_base));
         let new_table = || metadata::selector::Table::new(&shared.arena, 1).address();

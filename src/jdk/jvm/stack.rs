@@ -1,18 +1,16 @@
 //! Stack traces, and the walks that find callers for security's sake.
 
 use cupping_vm::{
-    Class, Frame, Handle, JResult, Loader, Mark, Method, Thread, TraceEntry, backtrace, known, known_classes,
-    known_fields,
+    Class, Handle, JResult, Loader, Mark, Method, Thread, TraceEntry, backtrace, known, known_classes, known_fields,
 };
 
 use super::classes::name_of;
 use crate::abi::Ref;
 use crate::launch;
-use crate::reflect::{self, array_from, class_array};
+use crate::reflect::{array_from, class_array};
 
 known_classes! {
     STACK_TRACE_ELEMENT = "java/lang/StackTraceElement";
-    METHOD_ACCESSOR = "jdk/internal/reflect/MethodAccessorImpl";
     ACCESS_CONTROLLER = "java/security/AccessController";
     ACCESS_CONTROL_CONTEXT = "java/security/AccessControlContext";
     PROTECTION_DOMAIN = "java/security/ProtectionDomain";
@@ -71,20 +69,12 @@ pub fn fill_in_stack_trace(t: &Thread, throwable: Handle) -> JResult<()> {
     Ok(())
 }
 
-/// Whether a frame only relays a reflective or method handle call.
-fn is_relay(frame: &Frame) -> bool {
-    let (method, class) = (frame.method, frame.method.class());
-    method.has_mark(Mark::LambdaForm)
-        || (Some(class) == reflect::METHOD.if_loaded() && method.name == b"invoke")
-        || METHOD_ACCESSOR.if_loaded().is_some_and(|accessor| class.is_subtype_of(accessor))
-}
-
 pub fn caller_class(t: &Thread) -> JResult<Ref> {
     let mut frames = t.frames().skip(1);
     if frames.next().is_some_and(|frame| !frame.method.has_mark(Mark::CallerSensitive)) {
         return Err(t.throw(&known::INTERNAL_ERROR, "CallerSensitive annotation expected at frame 1"));
     }
-    Ok(frames.find(|frame| !is_relay(frame)).map(|frame| frame.method.class().mirror()))
+    Ok(frames.find(|frame| !frame.method.is_relay()).map(|frame| frame.method.class().mirror()))
 }
 
 fn fill_elements(t: &Thread, elements: Handle, entries: Vec<TraceEntry>) -> JResult<()> {
@@ -122,7 +112,7 @@ jvm_functions! {
     }
 
     fn JVM_GetClassContext(t) -> Handle {
-        class_array(t, t.frames().filter(|frame| !is_relay(frame) && !frame.method.is_native()).map(|it| it.method.class()))
+        class_array(t, t.frames().filter(|frame| !frame.method.is_relay() && !frame.method.is_native()).map(|it| it.method.class()))
     }
 
     fn JVM_LatestUserDefinedLoader(t) -> Ref {

@@ -167,6 +167,8 @@ impl Builder<'_> {
         };
         size <= limit
             && (size <= TRIVIAL_SIZE
+                // On its own it would have to walk the stack.
+                || method.has_mark(Mark::CallerSensitive)
                 || (method.compiled_size().is_none_or(|size| size <= MAX_COMPILED_SIZE) && !is_exception()))
     }
 

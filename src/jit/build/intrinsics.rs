@@ -16,6 +16,9 @@ impl Builder<'_> {
             return Some(self.shared_intrinsic(method, intrinsic, offset, arguments));
         }
         let class = str::from_utf8(method.class().name).ok().filter(|_| method.class().loader.is_boot())?;
+        if (class, method.name) == ("jdk/internal/reflect/Reflection", b"getCallerClass") {
+            return self.inlined_caller().map(|caller| Ok(Some(self.object(Some(caller.mirror())))));
+        }
         let ty = arguments.first().map_or(Type::Void, |&first| self.graph[first].ty);
         let is_integer = matches!(ty, Type::Int | Type::Long);
         let mut math = |math, ty| self.pure(Kind::Math(math), ty, arguments);
@@ -48,6 +51,13 @@ impl Builder<'_> {
             _ => return None,
         };
         Some(Ok(Some(value)))
+    }
+
+    /// The class that has called the current method, if that is caller-sensitive and the call was inlined.
+    fn inlined_caller(&self) -> Option<&'static cupping_vm::Class> {
+        let mut methods = self.activations.iter().rev().map(|activation| activation.code.body.method);
+        methods.next().filter(|method| method.has_mark(cupping_vm::Mark::CallerSensitive))?;
+        methods.find(|method| !method.is_relay()).map(Method::class).filter(|class| !class.is_archived())
     }
 
     /// Those that the interpreter has too.

@@ -7,6 +7,8 @@
 mod dump;
 pub(crate) mod objects;
 
+pub(crate) use dump::{lay_out, with_pool_apart};
+
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -40,14 +42,6 @@ pub(crate) struct Archive {
 
 fn name_hash(name: &[u8]) -> u32 {
     signature_hash(name, b"")
-}
-
-/// Gives each sort of metadata a part of the image to itself, in the order of loading. A run maps the pages around any
-/// that it reads, so what it does not need must lie apart.
-pub(crate) fn lay_out(holder: &Holder) {
-    holder.class_space.keep_together(2 << 20);
-    holder.arena.keep_together(16 << 20);
-    holder.code_space.keep_together(16 << 20);
 }
 
 impl Archive {

@@ -33,23 +33,38 @@ impl CFrame {
     }
 }
 
-/// Each argument is a word, and whether it is a `float` or `double`. Returns the integer and the floating-point result,
-/// of which the caller knows which is meant.
-///
-/// # Safety
-/// `function` is a C function that takes these arguments.
-pub unsafe fn call_c_function(function: usize, arguments: impl Iterator<Item = (u64, bool)>) -> (u64, u64) {
-    let (mut frame, mut stack) = (CFrame::default(), smallvec::SmallVec::<[u64; 8]>::new());
-    let mut free = [frame.integers[..INTEGER_REGISTERS.len() - 1].iter_mut(), frame.floats.iter_mut()];
-    for (word, is_float) in arguments {
-        match free[usize::from(is_float)].next() {
-            Some(register) => *register = word,
-            None => stack.push(word),
+/// A call whose arguments go where C puts plain words and numbers.
+#[derive(Default)]
+pub struct CCall {
+    frame: CFrame,
+    integers: usize,
+    floats: usize,
+    stack: Vec<u64>,
+}
+
+impl CCall {
+    #[inline]
+    pub fn push(&mut self, word: u64, is_float: bool) {
+        let (registers, used) = match is_float {
+            true => (&mut self.frame.floats[..], &mut self.floats),
+            false => (&mut self.frame.integers[..INTEGER_REGISTERS.len() - 1], &mut self.integers),
+        };
+        match registers.get_mut(*used) {
+            Some(register) => (*register, *used) = (word, *used + 1),
+            None => self.stack.push(word),
         }
     }
-    // SAFETY: the caller's promise.
-    unsafe { frame.call(function, &stack) };
-    (frame.integer_results[0], frame.float_results[0])
+
+    /// Returns the integer and the floating-point result, of which the caller knows which is meant.
+    ///
+    /// # Safety
+    /// `function` is a C function that takes the arguments.
+    #[inline]
+    pub unsafe fn call(&mut self, function: usize) -> (u64, u64) {
+        // SAFETY: the caller's promise.
+        unsafe { self.frame.call(function, &self.stack) };
+        (self.frame.integer_results[0], self.frame.float_results[0])
+    }
 }
 
 /// The address of a C function of any signature, which passes its registers and its stack arguments to `function`.

@@ -446,7 +446,7 @@ impl<'a> Translator<'a> {
         self.call_sites.dedup();
         let translation = arena.place(Translation {
             words,
-            bytecode: self.bytecode,
+            bytecode: if vm().is_dumping { arena.copy(self.bytecode) } else { self.bytecode },
             sites: arena.collect(self.out.sites.drain(..)),
             loops: arena
                 .collect(Vec::from_iter(self.out.loops.iter().map(|(at, types)| (*at, arena.copy(types)))).into_iter()),

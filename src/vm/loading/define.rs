@@ -58,11 +58,12 @@ impl<'a> Definition<'a> {
     pub(super) fn define_from_boot_path(&self, t: &Thread, found: &Found) -> JResult<&'static Class> {
         let module = if found.in_module { vm().java_base() } else { self.loader.unnamed_module() };
         let bytes = match found.bytes {
-            _ if vm().is_dumping => vm().boot().shared.arena.copy(&found.bytes),
+            _ if vm().is_dumping => self.loader.holder.arena.copy(&found.bytes),
             Cow::Borrowed(bytes) => bytes,
             Cow::Owned(_) => return self.define_checked(t, &found.bytes, module, true),
         };
         let file = ClassFile::parse(bytes).map_err(|error| throw_format_error(t, &error))?;
+        let file = if vm().is_dumping { crate::archive::with_pool_apart(file) } else { file };
         let name = file.name().map_err(|error| throw_format_error(t, &error))?;
         let supertypes = self.load_supertypes(t, &file, name)?;
         let is_shared = found.in_java_base && vm().settings.metaspace.share_base_classes;

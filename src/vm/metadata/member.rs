@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use cupping_classfile::annotation::{Annotation, Annotations};
-use cupping_classfile::attribute::LineNumberTable;
-use cupping_classfile::descriptor::MethodDescriptor;
+use cupping_classfile::attribute::LineNumber;
+use cupping_classfile::descriptor::{FieldType, MethodDescriptor};
 use cupping_classfile::{Attributes, Code, ConstantPool, Wire, flags, mutf8};
 
 use crate::interpreter::Stub;
@@ -234,9 +234,17 @@ impl Method {
     }
 
     /// The first descriptor character of each argument, the receiver included.
+    #[inline]
     pub fn argument_types(&self) -> impl Iterator<Item = u8> + use<> {
-        let receiver = (!self.is_static()).then_some(b'L');
-        receiver.into_iter().chain(self.signature().parameters().map(|parameter| parameter.as_bytes()[0]))
+        let (mut has_receiver, mut rest) = (!self.is_static(), &self.descriptor[1..]);
+        std::iter::from_fn(move || {
+            if std::mem::take(&mut has_receiver) {
+                return Some(b'L');
+            }
+            let parameter;
+            (parameter, rest) = FieldType::split_first(rest)?;
+            Some(parameter.as_bytes()[0])
+        })
     }
 
     /// The first descriptor character of the result, `V` for none.
@@ -250,10 +258,26 @@ impl Method {
 
     pub fn line_number(&self, bci: u16) -> Option<u16> {
         let (code, pool) = (self.code()?, self.class().pool());
-        let tables = code.attributes.named(&pool, "LineNumberTable").filter_map(|it| LineNumberTable::decode(it).ok());
-        let lines: Vec<_> = tables.flatten().filter(|line| line.start_pc <= bci).collect();
-        let exact = lines.iter().find(|line| line.start_pc == bci);
-        exact.or_else(|| lines.iter().max_by_key(|line| line.start_pc)).map(|line| line.line)
+        let entries = code
+            .attributes
+            .named(&pool, "LineNumberTable")
+            .flat_map(|table| table.get(2..).unwrap_or_default().chunks(4));
+        let mut nearest: Option<LineNumber> = None;
+        for line in entries.filter_map(|entry| LineNumber::decode(entry).ok()).filter(|line| line.start_pc <= bci) {
+            if line.start_pc == bci {
+                return Some(line.line);
+            }
+            nearest = nearest.filter(|nearest| nearest.start_pc > line.start_pc).or(Some(line));
+        }
+        nearest.map(|line| line.line)
+    }
+
+    /// Whether it only passes on a call by reflection or through a method handle, and so is nobody's caller.
+    pub fn is_relay(&self) -> bool {
+        let class = self.class();
+        self.has_mark(Mark::LambdaForm)
+            || (self.name == b"invoke" && class.name == b"java/lang/reflect/Method")
+            || class.ancestry().any(|it| it.name == b"jdk/internal/reflect/MethodAccessorImpl" && it.loader.is_boot())
     }
 
     #[inline]
