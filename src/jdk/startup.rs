@@ -225,8 +225,14 @@ pub fn system_properties() -> Vec<(String, String)> {
     let Launch { jdk, options, .. } = launch();
     let home = jdk.home().display();
     let from_environment = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
-    let system_libraries = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
-                            /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+    // Debian and its descendants build their JDKs with folders of their own.
+    let system_libraries = match jdk.implementor() {
+        "Debian" | "Ubuntu" | "Private Build" => {
+            "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:\
+             /usr/lib/jni:/lib:/usr/lib"
+        }
+        _ => "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib",
+    };
     let mut properties = vec![
         ("java.home", home.to_string()),
         ("java.class.path", String::new()),

@@ -34,7 +34,11 @@ fn a_build_tool_and_its_children_run_on_our_vm() {
     fs::create_dir(&project).unwrap();
     fs::write(project.join("build.xml"), BUILD).unwrap();
     fs::write(project.join("Child.java"), CHILD).unwrap();
-    let ant = Jvm::new(home.join("bin/java")).with(["-cp", "/usr/share/ant/lib/*", "org.apache.tools.ant.Main"]);
+    let ant = Jvm::new(home.join("bin/java")).with([
+        "-cp",
+        "/usr/share/java/ant.jar:/usr/share/java/ant-launcher.jar",
+        "org.apache.tools.ant.Main",
+    ]);
     let log = output(run_in(&project, ant, &[]));
     let expected = [
         &format!("ant: cupping 64-Bit VM at {}", home.display()),

@@ -39,7 +39,8 @@ public class Platform {
         show("threads", names.containsAll(List.of("main", "Reference Handler", "Finalizer", "Signal Dispatcher", "Common-Cleaner")));
         for (String name : List.of("java.version", "java.home", "java.class.version", "java.class.path", "os.name", "os.arch",
                 "java.vm.specification.name", "java.vm.specification.version", "java.vm.specification.vendor", "file.encoding",
-                "sun.arch.data.model", "sun.cpu.endian", "sun.java.command", "sun.java.launcher", "sun.boot.library.path")) {
+                "sun.arch.data.model", "sun.cpu.endian", "sun.java.command", "sun.java.launcher", "sun.boot.library.path",
+                "java.library.path")) {
             show(name, System.getProperty(name));
         }
         show("runtime", Runtime.version().feature(), Runtime.getRuntime().availableProcessors() > 0);

@@ -1,7 +1,7 @@
 //! The roots by what holds them, for heap dumps. The collector needs no such distinctions.
 
 use super::frames::frames_from;
-use crate::{Class, Field, Frame, Object, Slot, Stopped, Thread, known, vm};
+use crate::{Class, Field, Frame, Object, Slot, Stopped, Thread, vm};
 
 #[derive(Clone, Copy)]
 pub enum RootKind {
@@ -12,10 +12,8 @@ pub enum RootKind {
     LocalHandle,
     GlobalHandle,
     Lock,
-    /// The mirror of a class that is never unloaded.
-    Class,
-    /// Anything else that the metadata of such classes refers to.
-    Constant,
+    /// The mirror of a class that is never unloaded, or a constant of one.
+    Metadata,
 }
 
 impl Stopped {
@@ -36,10 +34,8 @@ impl Stopped {
     pub fn for_each_global_root(&self, mut visit: impl FnMut(RootKind, Object)) {
         vm().global_handles.for_each(|slot| slot.get().into_iter().for_each(|it| visit(RootKind::GlobalHandle, it)));
         for holder in vm().holders.all().into_iter().filter(|holder| holder.is_permanent) {
-            for object in holder.contents.lock().roots.iter().filter_map(|slot| slot.get()) {
-                let is_class = known::CLASS.is_instance(object) && !Class::of_mirror(object).is_primitive();
-                visit(if is_class { RootKind::Class } else { RootKind::Constant }, object);
-            }
+            let roots = &holder.contents.lock().roots;
+            roots.iter().filter_map(|slot| slot.get()).for_each(|object| visit(RootKind::Metadata, object));
         }
     }
 }

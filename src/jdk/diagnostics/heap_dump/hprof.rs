@@ -25,13 +25,13 @@ const NO_FRAME: usize = u32::MAX as usize;
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -3;
 
-/// A class's number, by its address.
-type Serials = HashMap<*const Class, usize>;
+/// The number of each loaded class, by its mirror. Primitive types and classes that failed to load have none.
+type Serials = HashMap<Object, usize>;
 
 pub fn write(out: &mut dyn Write, stopped: &Stopped) -> io::Result<()> {
     let mut writer = Writer::new(out);
     let classes = vm().classes();
-    let serials: Serials = classes.iter().map(|&class| std::ptr::from_ref(class)).zip(1..).collect();
+    let serials: Serials = classes.iter().map(|&class| mirror(class)).zip(1..).collect();
     let mut descriptions = Vec::new();
     for (&class, serial) in classes.iter().zip(1..) {
         let name = writer.name(class.name);
@@ -43,12 +43,19 @@ pub fn write(out: &mut dyn Write, stopped: &Stopped) -> io::Result<()> {
     threads.iter().for_each(|&(thread, serial)| write_trace(&mut writer, thread, serial, &serials));
 
     descriptions.iter().for_each(|description| _ = writer.item(CLASS).put(&description.0));
-    stopped.for_each_object(|object| write_object(&mut writer, object));
+    stopped.for_each_object(|object| {
+        if object.class() != known::CLASS.loaded() || !serials.contains_key(&object) {
+            write_object(&mut writer, object);
+        }
+    });
     for (thread, serial) in threads {
         writer.item(ROOT_THREAD).object(thread.java_thread()).u32(serial).u32(NO_TRACE + serial);
         stopped.for_each_root_of(thread, |kind, object| write_root(&mut writer, kind, object, serial));
     }
-    stopped.for_each_global_root(|kind, object| write_root(&mut writer, kind, object, 0));
+    stopped.for_each_global_root(|kind, object| match kind {
+        RootKind::Metadata if serials.contains_key(&object) => _ = writer.item(ROOT_STICKY_CLASS).object(object),
+        _ => write_root(&mut writer, kind, object, 0),
+    });
     writer.finish()
 }
 
@@ -132,8 +139,7 @@ fn write_trace(writer: &mut Writer, thread: &Thread, serial: usize, classes: &Se
         for name in [method.name, method.descriptor, class.source_file().unwrap_or(b"Unknown Source")] {
             record.id(writer.name(name));
         }
-        // The VM's own method handle intrinsics belong to no listed class.
-        let class = classes.get(&std::ptr::from_ref(class)).copied().unwrap_or(1);
+        let class = classes.get(&mirror(class)).copied().unwrap_or(1);
         writer.record(Record::Frame, record.u32(class).put(&line.to_be_bytes()));
         trace.id(id);
     }
@@ -145,11 +151,8 @@ fn write_object(writer: &mut Writer, object: Object) {
     if let Some(component) = class.component() {
         return write_array(writer, object, component.descriptor_char());
     }
-    // Other mirrors have been written as classes.
-    if class != known::CLASS.loaded() || vm().primitives().any(|primitive| mirror(primitive) == object) {
-        let bytes = writer.item(INSTANCE).object(object).u32(NO_TRACE).object(mirror(class)).u32(instance_bytes(class));
-        instance_fields(class).for_each(|field| put_value(bytes, object, field.offset as usize, field.descriptor[0]));
-    }
+    let bytes = writer.item(INSTANCE).object(object).u32(NO_TRACE).object(mirror(class)).u32(instance_bytes(class));
+    instance_fields(class).for_each(|field| put_value(bytes, object, field.offset as usize, field.descriptor[0]));
 }
 
 fn write_array(writer: &mut Writer, array: Object, descriptor: u8) {
@@ -172,7 +175,6 @@ fn write_root(writer: &mut Writer, kind: RootKind, object: Object, thread: usize
         RootKind::LocalHandle => writer.item(ROOT_JNI_LOCAL).object(object).u32(thread).u32(NO_FRAME),
         RootKind::GlobalHandle => writer.item(ROOT_JNI_GLOBAL).object(object).id(0),
         RootKind::Lock => writer.item(ROOT_MONITOR).object(object),
-        RootKind::Class => writer.item(ROOT_STICKY_CLASS).object(object),
-        RootKind::Constant => writer.item(ROOT_UNKNOWN).object(object),
+        RootKind::Metadata => writer.item(ROOT_UNKNOWN).object(object),
     };
 }
