@@ -143,7 +143,9 @@ public class Corners {
         int number = 0;
         for (String parent : new String[] {"Inheritor", "Torn", "Hider"}) {
             for (String face : new String[] {"Blank", "Rival", "Judge"}) {
-                for (int access : new int[] {0, ACC_PRIVATE, ACC_PUBLIC | ACC_STATIC}) {
+                // Without one default, whether HotSpot finds a public static method depends on addresses.
+                int last = face.equals("Judge") ? ACC_PUBLIC | ACC_STATIC : ACC_PRIVATE | ACC_FINAL;
+                for (int access : new int[] {0, ACC_PRIVATE, ACC_PRIVATE | ACC_STATIC, last}) {
                     for (int call : new int[] {INVOKEVIRTUAL, INVOKEINTERFACE}) {
                         String name = "Heir" + number++;
                         ClassWriter heir = loader.add(0, name, parent, face);

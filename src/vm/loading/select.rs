@@ -45,23 +45,23 @@ impl Class {
     /// What `invokeinterface` arrives at in an instance of this class.
     pub(super) fn interface_target(&'static self, signature: Signature) -> Option<Target> {
         let implementation = self.ancestry().find_map(|it| signature.virtual_in(it));
-        implementation.map(Target::Method).or_else(|| self.search(signature, |_| false))
+        implementation.map(Target::Method).or_else(|| self.search(signature, |method| !method.is_private()))
     }
 
     /// What `invokespecial` arrives at, from a direct subclass of this class.
     pub(super) fn super_target(&'static self, signature: Signature) -> Option<Target> {
-        self.search(signature, |method| !method.is_static())
+        self.search(signature, |_| true)
     }
 
-    /// The nearest method that `fits`, or else this class's default. A static method makes the search start again
-    /// above it, and each start sees whether its class throws.
-    fn search(&'static self, signature: Signature, fits: fn(&Method) -> bool) -> Option<Target> {
+    /// The nearest instance method that it `sees`, or else this class's default. A static one makes the search start
+    /// again above it, and each start finds whether its class throws.
+    fn search(&'static self, signature: Signature, sees: fn(&Method) -> bool) -> Option<Target> {
         let settled = self.heritage(signature).settled;
         for class in self.ancestry() {
-            match (signature.declared_in(class), class.superclass()) {
-                (Some(method), _) if fits(method) => return Some(Target::Method(method)),
+            match (signature.declared_in(class).filter(|method| sees(method)), class.superclass()) {
+                (Some(method), _) if !method.is_static() => return Some(Target::Method(method)),
                 _ if settled == Some(Target::Throwing(class)) => break,
-                (Some(method), Some(above)) if method.is_static() && above.throws_for(signature) => {
+                (Some(_), Some(above)) if above.throws_for(signature) => {
                     return Some(Target::Throwing(above));
                 }
                 _ => {}
