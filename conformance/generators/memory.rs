@@ -25,8 +25,8 @@ const BASES: &[&str] = &["java/lang/Object", "java/util/ArrayList", "java/util/H
 #[rustfmt::skip]
 const STEPS: &[(u32, &str)] = &[
     (25, "chain"), (10, "array"), (12, "link"), (12, "graft"), (10, "drop"), (10, "refer"), (12, "young"), (4, "full"),
-    (1, "exhaust"), (2, "edens"), (2, "tenure"), (2, "histogram"), (2, "intern"), (2, "loaders"), (2, "direct"),
-    (2, "finalize"), (2, "crowd"),
+    (1, "exhaust"), (2, "edens"), (5, "tenure"), (2, "histogram"), (2, "intern"), (2, "loaders"), (2, "direct"),
+    (2, "finalize"), (2, "crowd"), (3, "breathe"),
 ];
 
 /// Cases that only print the sizes and field offsets of one hierarchy. They need no flags.

@@ -7,6 +7,7 @@ import java.lang.management.ClassLoadingMXBean;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryUsage;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -35,6 +36,7 @@ public final class Workload {
         byte.class, char.class, int.class, long.class, Object.class, boolean.class, short.class, double.class
     };
     private static final int GARBAGE_BYTES = 4096;
+    private static final int SLACK_BYTES = 1 << 20;
     private static Object garbage;
 
     private final List<Supplier<?>> classes = new ArrayList<>();
@@ -97,7 +99,8 @@ public final class Workload {
             case "crowd": crowd(500 + size * 16); break;
             case "finalize": show("finalized", Mortal.outlive(size / 8, pick, () -> collectYoung(1))); break;
             case "edens": if (isFixed()) edens(pick % 4); break;
-            case "tenure": if (isFixed()) tenure(pick % 3); break;
+            case "tenure": if (isFixed()) tenure(Math.max(0, pick % 5 - 2)); break;
+            case "breathe": breathe(); break;
             case "histogram": histogram(); break;
             case "intern": intern(root, size * 8, 1 + pick % 5); break;
             case "loaders": loaders(root, size / 8, pick); break;
@@ -264,9 +267,33 @@ public final class Workload {
         show("promoted", age);
     }
 
+    /** Sizes are not exact, but full collections keep 40 to 70 percent of the old generation free, if they may. */
+    private void breathe() {
+        garbage = new byte[(int) tenured.getUsage().getMax() / 3];
+        for (int i = 0; i < 6; i++) {
+            System.gc();
+            MemoryUsage usage = tenured.getUsage();
+            long least = Math.min(usage.getMax(), usage.getUsed() * 10 / 6);
+            long most = Math.max(usage.getInit(), usage.getUsed() * 10 / 3);
+            show("roomy", usage.getCommitted() > least - SLACK_BYTES);
+            // It shrinks in steps.
+            if (i == 5) {
+                show("shrunk", usage.getCommitted() < most + SLACK_BYTES);
+            }
+            garbage = null;
+        }
+    }
+
+    /** The second one walks the heap as it is, with its gaps. The first has left no garbage of these classes. */
     private void histogram() throws Exception {
+        rows(Meter.command("gcClassHistogram"));
+        garbage = classes.get(0).get();
+        rows(Meter.command("gcClassHistogram", "-all"));
+    }
+
+    private void rows(String histogram) {
         List<String> rows = new ArrayList<>();
-        for (String row : Meter.command("gcClassHistogram").split("\n")) {
+        for (String row : histogram.split("\n")) {
             if (row.contains(" generated.")) {
                 String[] words = row.trim().split(" +");
                 rows.add(words[3] + ":" + words[1] + ":" + words[2]);
@@ -313,11 +340,15 @@ public final class Workload {
         ClassLoadingMXBean bean = ManagementFactory.getClassLoadingMXBean();
         Object[] kept = new Object[count];
         List<Reference<Object>> all = new ArrayList<>();
+        // This loads whatever the loop needs.
+        Churned.holder(2, new ArrayList<>());
         System.gc();
         long unloaded = bean.getUnloadedClassCount();
+        long loaded = bean.getTotalLoadedClassCount();
         for (int i = 0; i < count; i++) {
             kept[i] = Churned.holder((pick + i) % 5, all);
         }
+        show("loaded", bean.getTotalLoadedClassCount() - loaded);
         System.gc();
         show("alive", alive(all));
         show("unloaded", bean.getUnloadedClassCount() - unloaded);
