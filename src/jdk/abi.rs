@@ -5,7 +5,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use cupping_vm::{Class, Field, Handle, JResult, Method, Object, Slot, Thread, Value};
+use cupping_vm::{Class, Field, Handle, JResult, Method, NativeFunction, Object, Slot, Thread, Value};
 
 /// A reference that may be null: a `jobject`.
 pub type Ref = Option<Handle>;
@@ -232,6 +232,16 @@ pub fn enter<R: Outcome>(t: &Thread, body: impl FnOnce() -> JResult<R>) -> R::C 
     })
 }
 
+/// Native methods by name.
+pub type Table = &'static [(&'static str, NativeFunction)];
+
+/// Runs the body of a native method that does not leave the VM.
+#[inline]
+pub fn run_native<R: Returned>(t: &Thread, body: impl FnOnce() -> JResult<R>) -> u64 {
+    t.poll();
+    t.scope(|| body().map_or(0, |result| result.into_value().to_word()))
+}
+
 /// C functions whose first parameter is a `JNIEnv*`.
 macro_rules! c_functions {
     ($($(#[$attribute:meta])* fn $name:ident $(<$generic:ident: $bound:ident>)?
@@ -259,10 +269,10 @@ macro_rules! jvm_functions {
 /// A table of native methods that run without leaving the VM. A receiver is the first parameter.
 macro_rules! natives {
     ($table:ident; $($(#[$attribute:meta])* fn $name:ident($t:ident $(, $parameter:ident: $type:ty)*) -> $result:ty $body:block)*) => {
-        pub static $table: $crate::natives::Table = &[$((stringify!($name), {
+        pub static $table: $crate::abi::Table = &[$((stringify!($name), {
             $(#[$attribute])*
             unsafe extern "C" fn $name($t: &cupping_vm::Thread, _words: *mut u64, _: &'static cupping_vm::Method) -> u64 {
-                $crate::natives::run::<$result>($t, || {
+                $crate::abi::run_native::<$result>($t, || {
                     let mut _index = 0..;
                     // SAFETY: the parameters match the Java declaration, so each has its word.
                     $(let $parameter = unsafe {

@@ -61,7 +61,7 @@ fn mangle(name: &[u8]) -> String {
 }
 
 unsafe extern "C" fn call_through_jni(t: &Thread, words: *mut u64, method: &'static Method) -> u64 {
-    crate::natives::run(t, || {
+    crate::abi::run_native(t, || {
         let mut function = method.jni_function.load(Ordering::Acquire);
         if function == 0 {
             function = find_jni_function(t, method)?;

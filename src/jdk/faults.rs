@@ -14,8 +14,8 @@ use yaxpeax_x86::amd64::InstDecoder;
 
 use crate::diagnostics::own_files;
 use crate::diagnostics::thread_dump::frame_line;
+use crate::properties::{VM_NAME, vm_info};
 use crate::signals::name_of;
-use crate::startup::{VM_NAME, vm_info};
 
 const FATAL_SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 const LONGEST_INSTRUCTION: usize = 15;

@@ -12,7 +12,7 @@ use cupping_vm::{
 };
 
 use crate::reflect::{array_from, method_of};
-use crate::{LAUNCH, Launch, halt, launch, startup};
+use crate::{LAUNCH, Launch, halt, launch, properties, startup, thread_objects};
 
 known_classes! {
     HELPER = "sun/launcher/LauncherHelper";
@@ -65,7 +65,7 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
         Action::FullVersion(Stream::Stderr) => Some((Stream::Stderr, format!("openjdk full version \"{version}\""))),
         Action::FullVersion(Stream::Stdout) => Some((Stream::Stdout, format!("openjdk {version}"))),
         Action::InternalVersion => {
-            Some((Stream::Stdout, format!("{} {} for JRE ({version})", startup::VM_NAME, env!("CARGO_PKG_VERSION"))))
+            Some((Stream::Stdout, format!("{} {} for JRE ({version})", properties::VM_NAME, env!("CARGO_PKG_VERSION"))))
         }
         Action::LogHelp => Some((Stream::Stdout, Logging::help())),
         _ => None,
@@ -119,7 +119,7 @@ fn main_thread(sharing: Sharing) -> i32 {
     t.detach();
     // As on HotSpot, the main thread has ended, and another waits for the rest.
     let Ok(t) = Thread::attach(false) else { return 1 };
-    if startup::adopt_thread(t, Some(b"DestroyJavaVM"), None).is_err() {
+    if thread_objects::adopt_thread(t, Some(b"DestroyJavaVM"), None).is_err() {
         t.take_exception();
     }
     vm().threads.wait_for_user_threads(t);

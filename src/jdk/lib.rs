@@ -21,9 +21,12 @@ mod management;
 mod natives;
 mod null_message;
 mod own_jdk;
+mod properties;
 mod reflect;
+mod settings;
 mod signals;
 mod startup;
+mod thread_objects;
 
 use std::ffi::c_void;
 use std::sync::OnceLock;

@@ -59,7 +59,7 @@ pub fn start(t: &Thread) -> JResult<()> {
     let pipe = std::io::pipe().map_err(|error| t.throw(&cupping_vm::known::INTERNAL_ERROR, error))?;
     PIPE.get_or_init(|| pipe);
     swap_handler(libc::SIGQUIT, Some(forward as *const () as usize));
-    crate::startup::start_service_thread(t, "Signal Dispatcher", dispatch)
+    crate::thread_objects::start_service_thread(t, "Signal Dispatcher", dispatch)
 }
 
 fn dispatch(t: &Thread, _: Handle) -> JResult<()> {

@@ -22,7 +22,7 @@ pub fn apply(options: &mut Options, text: &str, origin: Origin) -> Result<(), La
     let sign = (setting != text).then(|| text.starts_with('+'));
     let (name, value) = setting.split_once('=').map_or((setting, None), |(name, value)| (name, Some(value)));
     if let Some((_, feature)) = REFUSED.iter().find(|(part, _)| name.contains(part) && sign != Some(false)) {
-        return Err(crate::vm_options::unsupported(&format!("-XX:{text}"), feature));
+        return Err(LaunchError::unsupported(&format!("-XX:{text}"), feature));
     }
     let standing = options.release.standing(name);
     if let Standing::Obsolete(version) = standing {

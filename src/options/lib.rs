@@ -217,6 +217,10 @@ impl LaunchError {
         LaunchError::new(Stream::Stderr, text).fatal()
     }
 
+    fn unsupported(option: &str, feature: &str) -> LaunchError {
+        LaunchError::from_vm(format!("Unsupported option: {option}: this VM has no support for {feature}"))
+    }
+
     fn fatal(self) -> LaunchError {
         self.and(CANNOT_CREATE)
     }

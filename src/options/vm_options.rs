@@ -181,13 +181,13 @@ impl Parser<'_> {
                 "Option -Xdebug was deprecated in JDK {version} and will likely be removed in a future release."
             )),
             ("-Xdebug" | "-Xnoagent", None) | ("-Xcheck", Some("jni")) => {}
-            ("-Xshare", Some("dump")) => return Err(unsupported(option, "HotSpot's class data archive")),
-            ("-javaagent", Some(_)) => return Err(unsupported(option, "Java agents")),
+            ("-Xshare", Some("dump")) => return Err(LaunchError::unsupported(option, "HotSpot's class data archive")),
+            ("-javaagent", Some(_)) => return Err(LaunchError::unsupported(option, "Java agents")),
             _ if ["-agentlib:jdwp", "-Xrunjdwp"].iter().any(|prefix| option.starts_with(prefix)) => {
-                return Err(unsupported(option, "the debugger"));
+                return Err(LaunchError::unsupported(option, "the debugger"));
             }
-            ("-agentlib" | "-agentpath", Some(_)) => return Err(unsupported(option, "JVMTI agents")),
-            _ if name.starts_with("-Xrun") => return Err(unsupported(option, "JVMTI agents")),
+            ("-agentlib" | "-agentpath", Some(_)) => return Err(LaunchError::unsupported(option, "JVMTI agents")),
+            _ if name.starts_with("-Xrun") => return Err(LaunchError::unsupported(option, "JVMTI agents")),
             _ => return self.unrecognized(option),
         }
         Ok(())
@@ -319,8 +319,4 @@ impl Parser<'_> {
         };
         tag_sets.iter().for_each(|tags| self.options.logging.select(LogTarget::Stdout, tags, false, level));
     }
-}
-
-pub fn unsupported(option: &str, feature: &str) -> LaunchError {
-    LaunchError::from_vm(format!("Unsupported option: {option}: this VM has no support for {feature}"))
 }

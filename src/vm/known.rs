@@ -202,6 +202,7 @@ known_classes! {
     OBJECT = "java/lang/Object";
     CLASS = "java/lang/Class";
     STRING = "java/lang/String";
+    SYSTEM = "java/lang/System";
     CLONEABLE = "java/lang/Cloneable";
     SERIALIZABLE = "java/io/Serializable";
     CLASS_LOADER = "java/lang/ClassLoader";

@@ -73,10 +73,6 @@ impl ClassBuilder {
         Self { major_version, pool, access_flags, this_class, super_class, ..Self::default() }
     }
 
-    pub fn add_interface(&mut self, name: &str) {
-        self.interfaces.push(self.pool.class(name));
-    }
-
     pub fn add_field(&mut self, flags: u16, name: &str, descriptor: &str) -> &mut OwnedMember {
         let field = self.member(flags, name, descriptor);
         self.fields.push_mut(field)

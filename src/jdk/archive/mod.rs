@@ -20,7 +20,7 @@ pub fn open(jdk: &Jdk, options: &Options) -> Option<File> {
     }
     // The flags that change the archive's contents.
     let flags = [
-        if crate::startup::compiles(options) { "-Xmixed" } else { "-Xint" },
+        if crate::settings::compiles(options) { "-Xmixed" } else { "-Xint" },
         match options.flags.use_compressed_class_pointers {
             true => "-XX:+UseCompressedClassPointers",
             false => "-XX:-UseCompressedClassPointers",

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use cupping_classpath::Standing;
 use cupping_options::{Flags, Origin, split_quoted};
-use cupping_vm::{JResult, Thread, known_methods};
+use cupping_vm::{JResult, Thread, known, known_methods};
 
 use super::command_syntax::{Arguments, Command, Form, Parameter};
 use super::heap_dump::{self, Request};
 use super::{agent, flags, heap_text, output_of, thread_dump, thread_file};
 use crate::launch;
+use crate::properties::VM_NAME;
 use crate::reflect::illegal_argument;
-use crate::startup::{SYSTEM, VM_NAME};
 
 known_methods! {
-    RUN_FINALIZATION = SYSTEM, "runFinalization", "()V";
+    RUN_FINALIZATION = known::SYSTEM, "runFinalization", "()V";
 }
 
 /// Families of HotSpot's commands, and what this VM lacks for them.

@@ -5,7 +5,7 @@ use cupping_vm::{Class, Handle, Method, Status, Thread, known, release};
 
 use super::heap_text::module_label;
 use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
-use crate::startup::{VM_NAME, vm_info};
+use crate::properties::{VM_NAME, vm_info};
 
 /// `with_locks` adds the `java.util.concurrent` locks, and `extended` the bytes that each thread has allocated.
 pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {

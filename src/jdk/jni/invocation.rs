@@ -64,7 +64,7 @@ extern "C" fn GetEnv(_: &JavaVm, out: &mut Option<&Thread>, version: i32) -> i32
 /// Makes the calling native thread a Java thread, which is then in native code.
 pub fn attach(daemon: bool, name: Option<&[u8]>, group: Ref) -> Option<&'static Thread> {
     let t = Thread::attach(daemon).ok()?;
-    if t.scope(|| crate::startup::adopt_thread(t, name, group)).is_err() {
+    if t.scope(|| crate::thread_objects::adopt_thread(t, name, group)).is_err() {
         t.take_exception();
         t.detach();
         return None;

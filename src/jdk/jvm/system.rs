@@ -132,11 +132,11 @@ extern "C" fn JVM_Halt(status: i32) {
 
 jvm_functions! {
     fn JVM_GetProperties(t) -> Handle {
-        string_array(t, crate::startup::system_properties().into_iter().flat_map(<[String; 2]>::from))
+        string_array(t, crate::properties::system_properties().into_iter().flat_map(<[String; 2]>::from))
     }
 
     fn JVM_InitAgentProperties(t, properties: Handle) -> Handle {
-        crate::startup::add_agent_properties(t, properties).map(|()| properties)
+        crate::properties::add_agent_properties(t, properties).map(|()| properties)
     }
 
     fn JVM_GetVmArguments(t) -> Handle {

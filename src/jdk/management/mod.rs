@@ -16,8 +16,8 @@ use cupping_vm::{Thread, known};
 pub use notifications::after_collection;
 pub use runtime::start_time;
 
+use crate::abi::Table;
 use crate::abi::in_vm;
-use crate::natives::Table;
 
 const VERSION: i32 = 0x2003_0000;
 const VERSION_SLOT: usize = 2;

@@ -115,7 +115,8 @@ fn start_thread(t: &Thread) -> JResult<()> {
     if STARTED.swap(true, Relaxed) {
         return Ok(());
     }
-    crate::startup::start_service_thread(t, "Notification Thread", run).inspect_err(|_| STARTED.store(false, Relaxed))
+    crate::thread_objects::start_service_thread(t, "Notification Thread", run)
+        .inspect_err(|_| STARTED.store(false, Relaxed))
 }
 
 fn run(t: &Thread, _: Handle) -> JResult<()> {

@@ -2,7 +2,7 @@
 
 use cupping_vm::{Handle, known};
 
-use super::Table;
+use crate::abi::Table;
 
 pub static SUSPENDING: Table = &[("doYield", cupping_vm::YIELD), ("wait0", cupping_vm::WAIT)];
 

@@ -12,11 +12,9 @@ use cupping_classfile::flags;
 use cupping_classpath::release::Member;
 use cupping_vm::{JResult, Method, NativeFunction, Thread, known, polymorphic_declaration, release};
 
-use crate::abi::Returned;
+use crate::abi::Table;
 use crate::foreign::{downcall, upcall};
 use crate::jvm::{stack, stack_walker};
-
-pub type Table = &'static [(&'static str, NativeFunction)];
 
 natives! { NOTHING_TO_REGISTER;
     fn registerNatives(_t) -> () {
@@ -77,10 +75,4 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
     let is_it = |(owner, name): Member| owner.as_bytes() == class.name && name.as_bytes() == method.name;
     let wanted = release().changed_natives.iter().find(|it| is_it(it.0)).map_or(method.name, |it| it.1.as_bytes());
     Ok(tables.iter().copied().flatten().find(|(name, _)| name.as_bytes() == wanted).map(|&(_, function)| function))
-}
-
-#[inline]
-pub fn run<R: Returned>(t: &Thread, body: impl FnOnce() -> JResult<R>) -> u64 {
-    t.poll();
-    t.scope(|| body().map_or(0, |result| result.into_value().to_word()))
 }

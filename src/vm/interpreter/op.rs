@@ -4,6 +4,8 @@
 //! its immediates, then its profile. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits wide, and
 //! holds an `int` or a reference zero-extended.
 
+pub use crate::metadata::storage::Storage;
+
 /// How often a branch was taken, and how often not.
 pub(crate) const BRANCH_PROFILE_WORDS: usize = 2;
 /// The first two classes seen, each followed by its count; then the count of all others.
@@ -112,21 +114,6 @@ pub enum Number {
     Long,
     Float,
     Double,
-}
-
-/// How a value is kept in a field or an array.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Storage {
-    Boolean,
-    /// As an array element it stands for `boolean` too, since they share their instructions.
-    Byte,
-    Char,
-    Short,
-    Int,
-    Long,
-    Float,
-    Double,
-    Reference,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -328,31 +315,6 @@ impl Number {
 }
 
 impl Storage {
-    /// From the first character of a field descriptor.
-    pub fn of(descriptor: u8) -> Storage {
-        match descriptor {
-            b'Z' => Storage::Boolean,
-            b'B' => Storage::Byte,
-            b'C' => Storage::Char,
-            b'S' => Storage::Short,
-            b'I' => Storage::Int,
-            b'J' => Storage::Long,
-            b'F' => Storage::Float,
-            b'D' => Storage::Double,
-            _ => Storage::Reference,
-        }
-    }
-
-    /// The logarithm of the size in bytes.
-    pub fn shift(self) -> u8 {
-        match self {
-            Storage::Boolean | Storage::Byte => 0,
-            Storage::Char | Storage::Short => 1,
-            Storage::Int | Storage::Float | Storage::Reference => 2,
-            Storage::Long | Storage::Double => 3,
-        }
-    }
-
     pub fn width(self) -> Width {
         if self.shift() == 3 { Width::Double } else { Width::Single }
     }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::build::{Outline, finish};
 use super::define::Supertypes;
-use crate::interpreter::op::Storage;
+use crate::metadata::storage::Storage;
 use crate::{Class, ClassKind, JResult, Low, Thread, known};
 
 const MAX_DIMENSIONS: usize = 255;

@@ -4,8 +4,8 @@ use cupping_classfile::annotation::ElementValue;
 use cupping_classfile::{Attributes, ClassFile, flags};
 use cupping_heap::{FieldSpec, ShapeKind, pack_instance_fields, pack_static_fields};
 
-use crate::interpreter::op::Storage;
 use crate::metadata::member::find_annotation;
+use crate::metadata::storage::Storage;
 use crate::{Class, Field, Low, known, vm};
 
 const FIELD_FLAGS: u16 = 0x50df;

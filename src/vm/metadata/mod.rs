@@ -9,3 +9,4 @@ pub(crate) mod member;
 pub(crate) mod module;
 pub(crate) mod pool;
 pub(crate) mod selector;
+pub(crate) mod storage;

@@ -73,7 +73,7 @@ fn listen(t: &Thread) {
                 // SAFETY: the descriptor is open. This ends the thread that waits on it.
                 unsafe { libc::shutdown(earlier.as_raw_fd(), libc::SHUT_RDWR) };
             }
-            if crate::startup::start_service_thread(t, "Attach Listener", serve).is_err() {
+            if crate::thread_objects::start_service_thread(t, "Attach Listener", serve).is_err() {
                 eprintln!("cupping: warning: tools cannot attach: {}", take_exception_text(t));
                 LISTENER.lock().take();
                 let _ = fs::remove_file(path);

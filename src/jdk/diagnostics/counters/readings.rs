@@ -30,7 +30,8 @@ pub fn add_all(counters: &mut Counters) {
 fn add_launch(counters: &mut Counters) {
     static PROPERTIES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         let is_shown = |key: &str| key.starts_with("java.vm.") || key == "java.home" || key == "java.class.path";
-        let last_values: std::collections::BTreeMap<_, _> = crate::startup::system_properties().into_iter().collect();
+        let last_values: std::collections::BTreeMap<_, _> =
+            crate::properties::system_properties().into_iter().collect();
         let shown = last_values.into_iter().filter(|(key, _)| is_shown(key));
         shown.map(|(key, value)| (format!("java.property.{key}"), value)).collect()
     });
