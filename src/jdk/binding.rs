@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use cupping_classfile::{flags, mutf8};
-use cupping_vm::{CCall, JResult, Method, NativeFunction, Thread, Value, known, known_methods};
+use cupping_vm::{CCall, JResult, Method, NativeFunction, Object, Thread, Value, known, known_methods};
 use libloading::os::unix::Library;
 
 use crate::abi::{Argument, Ref, object_of};
@@ -87,20 +87,19 @@ unsafe extern "C" fn call_through_jni(t: &Thread, words: *mut u64, method: &'sta
             t.become_running();
             t.critical_regions.set(0);
             t.handle_floor.set(floor);
-            t.check()?;
-            Ok(match method.result_type() {
-                // SAFETY: the function returns a `jobject`.
-                b'L' | b'[' => {
-                    object_of(unsafe { std::mem::transmute::<u64, Ref>(integer) }).map(|it| t.local(it)).into()
-                }
-                descriptor @ (b'F' | b'D') => Value::from_word(t, descriptor, float),
-                descriptor => Value::from_word(t, descriptor, integer),
-            })
+            t.check().map(|()| if matches!(method.result_type(), b'F' | b'D') { float } else { integer })
         };
-        if !method.has_flag(flags::SYNCHRONIZED) {
-            return call();
-        }
-        // SAFETY: an instance method's first word is its receiver.
-        t.synchronized(class.or_else(|| unsafe { Ref::read(words) }).expect("a receiver is not null"), call)
+        let result = if method.has_flag(flags::SYNCHRONIZED) {
+            // SAFETY: an instance method's first word is its receiver.
+            t.synchronized(class.or_else(|| unsafe { Ref::read(words) }).expect("a receiver is not null"), call)
+        } else {
+            call()
+        }?;
+        // A plain word stays in a register, where a `Value` in a `Result` would go through memory.
+        Ok(match method.result_type() {
+            // SAFETY: the function returns a `jobject`, and its local references last until the scope ends.
+            b'L' | b'[' => Object::to_bits(object_of(unsafe { std::mem::transmute::<u64, Ref>(result) })).into(),
+            descriptor => Value::from_word(t, descriptor, result).to_word() as i64,
+        })
     })
 }
