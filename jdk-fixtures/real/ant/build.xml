@@ -16,7 +16,7 @@
     <checksum file="out/sample.zip" algorithm="SHA-256" property="digest"/>
   </target>
   <target name="report" depends="package">
-    <java classname="classes.Records" classpath="out/sample.zip" failonerror="true" output="out/records.txt"/>
+    <unzip src="out/sample.zip" dest="out/records"><patternset includes="**/Records*"/></unzip>
     <echo file="out/digest.txt" message="${digest}"/>
   </target>
 </project>
