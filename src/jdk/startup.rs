@@ -50,8 +50,9 @@ pub fn create_vm(sharing: Sharing) -> Result<&'static Thread, LaunchError> {
     if flags.max_fd_limit {
         raise_open_file_limit();
     }
-    Vm::create(heap, boot_path, settings::of(options), sharing, Box::new(JdkHooks))
-        .map_err(LaunchError::during_initialization)
+    Vm::create(heap, boot_path, settings::of(options), sharing, Box::new(JdkHooks)).map_err(|error| {
+        LaunchError::during_initialization(format!("Could not map memory for classes and code: {error}"))
+    })
 }
 
 fn raise_open_file_limit() {
