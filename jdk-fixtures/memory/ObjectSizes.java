@@ -1,6 +1,5 @@
 // compare:
 // compare: -XX:-UseCompressedClassPointers
-// differs on 25: byte[9] | Object[5] | int[3][4] | String
 // compare: -XX:-UseTLAB
 import java.util.HashMap;
 

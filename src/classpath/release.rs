@@ -43,6 +43,8 @@ pub struct Release {
     pub looks_before_young_collections: bool,
     /// The heap's summary names the generations as the log does, and has other tags and no Metaspace in a command.
     pub terse_heap_text: bool,
+    /// An array's elements are aligned to their own size, and not to 8 bytes.
+    pub packs_arrays: bool,
     /// The elements that a chunk of a stack trace has only to be as large as HotSpot's.
     pub spare_trace_slots: usize,
     /// What the release makes of names that users type. The first list that has a name decides.
@@ -223,6 +225,7 @@ const JDK_17: Release = Release {
     has_default_old_size: true,
     looks_before_young_collections: false,
     terse_heap_text: false,
+    packs_arrays: false,
     spare_trace_slots: 0,
     standings: &[STANDINGS_17],
 };
@@ -331,6 +334,7 @@ const JDK_25: Release = Release {
     has_default_old_size: false,
     looks_before_young_collections: true,
     terse_heap_text: true,
+    packs_arrays: true,
     standings: &[STANDINGS_25, STANDINGS_21, STANDINGS_17],
     ..JDK_21
 };

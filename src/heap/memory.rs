@@ -90,7 +90,7 @@ impl Memory {
     #[inline(always)]
     pub fn slot_run(&self, object: usize, shape: &Shape) -> Range<usize> {
         let (offset, count) = match shape.kind {
-            ShapeKind::ObjectArray => (self.layout.array_base, self.length(object)),
+            ShapeKind::ObjectArray => (self.layout.array_base(2), self.length(object)),
             ShapeKind::Mirror => {
                 (shape.instance_size, self.read(object + self.offsets.mirror_static_references as usize))
             }

@@ -44,21 +44,37 @@ impl ObjectRef {
 pub struct Layout {
     pub header_size: u32,
     pub length_offset: u32,
-    pub array_base: u32,
+    /// Where the elements may start. Wider ones start at the next multiple of their size.
+    pub array_header_size: u32,
 }
 
 impl Layout {
     pub const fn new(compressed_class_pointers: bool) -> Layout {
         if compressed_class_pointers {
-            Layout { header_size: 12, length_offset: 12, array_base: 16 }
+            Layout { header_size: 12, length_offset: 12, array_header_size: 16 }
         } else {
-            Layout { header_size: 16, length_offset: 16, array_base: 24 }
+            Layout { header_size: 16, length_offset: 16, array_header_size: 24 }
         }
+    }
+
+    /// The same, with no padding after an array's length but what its elements need.
+    pub const fn with_packed_arrays(self) -> Layout {
+        Layout { array_header_size: self.length_offset + 4, ..self }
+    }
+
+    #[inline(always)]
+    pub const fn array_base(self, element_shift: u8) -> u32 {
+        let mask = (1 << element_shift) - 1;
+        (self.array_header_size + mask) & !mask
+    }
+
+    pub const fn max_array_length(self) -> u32 {
+        i32::MAX as u32 - self.array_header_size.div_ceil(8)
     }
 
     #[inline(always)]
     pub const fn array_size(self, element_shift: u8, length: u32) -> usize {
-        (self.array_base as usize + ((length as usize) << element_shift) + 7) & !7
+        (self.array_header_size as usize + ((length as usize) << element_shift) + 7) & !7
     }
 }
 

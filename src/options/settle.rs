@@ -22,6 +22,7 @@ impl Options {
     fn requested_heap(&self) -> HeapOptions {
         let flags = &self.flags;
         let size = |bytes: u64| (bytes != 0).then_some(bytes as usize);
+        let layout = Layout::new(flags.use_compressed_class_pointers);
         // Whoever chooses the collector or sizes the young generation expects all of Eden to be used.
         let is_steered =
             COLLECTORS.iter().chain(&["InitialHeapSize", "NewSize", "MaxNewSize"]).any(|it| flags.is_set(it));
@@ -52,7 +53,7 @@ impl Options {
             use_tlab: flags.use_tlab,
             collects_early: flags.use_adaptive_size_policy && !is_steered,
             max_permanent_size: if self.method_area() == MethodArea::Jdk6 { flags.max_perm_size as usize } else { 0 },
-            layout: Layout::new(flags.use_compressed_class_pointers),
+            layout: if self.release.packs_arrays { layout.with_packed_arrays() } else { layout },
             measure_cpu: self.logging.enabled(&["gc", "cpu"], Level::Info),
             stress: flags.gc_stress_interval != 0,
         }

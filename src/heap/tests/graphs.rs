@@ -66,7 +66,7 @@ impl Program {
         let (node, size) = (self.nodes.len(), self.vm.size(class, length));
         let run = |start: usize| (0..length as usize).map(move |index| start + 4 * index);
         let offsets: Vec<usize> = match class {
-            Class::Objects => run(self.vm.heap.layout().array_base as usize).collect(),
+            Class::Objects => run(self.vm.heap.layout().array_base(2) as usize).collect(),
             Class::Mirror => run(MIRROR_STATICS).chain([28]).collect(),
             Class::Bytes => Vec::new(),
             _ => vec![REFERENT, QUEUE],

@@ -84,7 +84,8 @@ fn primitive_component_of(t: &Thread, array: Handle) -> JResult<u8> {
 fn element_offset(t: &Thread, array: Handle, index: i32) -> JResult<usize> {
     let index = usize::try_from(index).ok().filter(|&index| index < array.length());
     let index = index.ok_or_else(|| t.throw_bare(&known::ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION))?;
-    Ok(vm().layout.array_base as usize + (index << array.class().shape.element_shift))
+    let shift = array.class().shape.element_shift;
+    Ok(vm().layout.array_base(shift) as usize + (index << shift))
 }
 
 /// The descriptor character for one of `newarray`'s type codes.

@@ -226,7 +226,7 @@ natives! { NATIVES;
     }
 
     fn arrayBaseOffset0(t, _this: Ref, class: &'static Class) -> i32 {
-        require_array(t, class).map(|()| vm().layout.array_base as i32)
+        require_array(t, class).map(|()| vm().layout.array_base(class.shape.element_shift) as i32)
     }
 
     fn arrayIndexScale0(t, _this: Ref, class: &'static Class) -> i32 {

@@ -164,7 +164,7 @@ impl Builder<'_> {
             && known.length.is_some_and(|length| (0..length as i64).contains(&index))
             && known.class.shape.element_shift == storage.shift()
         {
-            let offset = vm().layout.array_base as usize + ((index as usize) << storage.shift());
+            let offset = vm().layout.array_base(storage.shift()) as usize + ((index as usize) << storage.shift());
             let (object, descriptor, dimensions) =
                 (known.handle.object(), known.class.name[1], known.stable_dimensions - 1);
             if let Some(value) = self.read_now(object, descriptor, offset, true, dimensions) {

@@ -84,7 +84,7 @@ impl Lowering<'_> {
             Location::Element => {
                 let index = self.b.ins().uextend(types::I64, arguments[1]);
                 let distance = self.b.ins().ishl_imm_u(index, i64::from(place.storage.shift()));
-                (self.b.ins().iadd(arguments[0], distance), vm().layout.array_base as i32)
+                (self.b.ins().iadd(arguments[0], distance), vm().layout.array_base(place.storage.shift()) as i32)
             }
         }
     }
@@ -180,7 +180,7 @@ impl Lowering<'_> {
             None => self.long(class.shape.instance_size.into()),
             Some(length) => {
                 let bytes = self.b.ins().ishl_imm_u(length, i64::from(class.shape.element_shift));
-                let padded = self.b.ins().iadd_imm_u(bytes, i64::from(heap_layout.array_base + 7));
+                let padded = self.b.ins().iadd_imm_u(bytes, i64::from(heap_layout.array_header_size + 7));
                 self.b.ins().band_imm_s(padded, -8)
             }
         };

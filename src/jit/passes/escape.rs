@@ -29,7 +29,7 @@ fn cell_of(graph: &Graph, node: &Node) -> Option<Cell> {
             let length = graph[node.arguments[0]].arguments.first().and_then(|&length| graph.integer(length))?;
             let index =
                 graph.integer(node.arguments[1]).filter(|index| (0..length.min(MAX_ARRAY_LENGTH)).contains(index))?;
-            vm().layout.array_base + ((index as u32) << place.storage.shift())
+            vm().layout.array_base(place.storage.shift()) + ((index as u32) << place.storage.shift())
         }
         Location::Raw => return None,
     };

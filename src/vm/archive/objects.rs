@@ -29,7 +29,7 @@ const RECORD_WORDS: usize = 4;
 impl Object {
     /// The offsets of the references in an ordinary object or an array.
     fn reference_offsets(self) -> impl Iterator<Item = usize> {
-        let (shape, base) = (&self.class().shape, vm().layout.array_base as usize);
+        let (shape, base) = (&self.class().shape, vm().layout.array_base(2) as usize);
         let elements = if shape.kind == ShapeKind::ObjectArray { 0..self.length() } else { 0..0 };
         shape.reference_offsets.iter().map(|&offset| offset as usize).chain(elements.map(move |index| base + 4 * index))
     }

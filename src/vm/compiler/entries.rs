@@ -88,7 +88,7 @@ extern "C" fn allocate(t: &Thread, class: &'static Class, length: u32) -> u64 {
     } else {
         class.shape.instance_size as usize
     };
-    let fits = !class.is_array() || length <= i32::MAX as u32 - layout.array_base / 8;
+    let fits = !class.is_array() || length <= layout.max_array_length();
     let object = fits.then(|| t.allocate_slowly(class, size).ok()).flatten().inspect(|object| {
         object.set(CLASS_OFFSET, Low::new(class).address());
         if class.is_array() {

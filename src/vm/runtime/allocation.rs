@@ -90,7 +90,7 @@ impl Thread {
 
     pub(crate) fn allocate_array(&self, class: &'static Class, length: usize) -> JResult<Object> {
         let layout = vm().layout;
-        if length > i32::MAX as usize - layout.array_base as usize / 8 {
+        if length > layout.max_array_length() as usize {
             return Err(self.throw_out_of_memory(ARRAY_LIMIT));
         }
         let array = self.allocate(class, layout.array_size(class.shape.element_shift, length as u32))?;

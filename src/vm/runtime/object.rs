@@ -108,7 +108,7 @@ impl Object {
     /// The address of an array's first element.
     #[inline]
     pub fn data(self) -> *mut u8 {
-        (self.address() + vm().layout.array_base as usize) as *mut u8
+        (self.address() + vm().layout.array_base(self.class().shape.element_shift) as usize) as *mut u8
     }
 
     /// The elements of a primitive array, until the next safepoint.

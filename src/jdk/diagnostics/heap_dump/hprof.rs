@@ -165,7 +165,8 @@ fn write_array(writer: &mut Writer, array: Object, descriptor: u8) {
         b'L' | b'[' => writer.item(OBJECT_ARRAY).object(array).u32(NO_TRACE).u32(length).object(mirror(class)),
         _ => writer.item(PRIMITIVE_ARRAY).object(array).u32(NO_TRACE).u32(length).put(&[code]),
     };
-    let (base, shift) = (vm().layout.array_base as usize, class.shape.element_shift);
+    let shift = class.shape.element_shift;
+    let base = vm().layout.array_base(shift) as usize;
     writer.elements(length, size, |bytes, index| put_value(bytes, array, base + (index << shift), descriptor));
 }
 

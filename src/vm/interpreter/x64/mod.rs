@@ -311,8 +311,8 @@ impl Emitter {
         asm!(self; cmp [rbx + first], Rd(register); jne =>other; add DWORD [rbx + first_count], 1; =>done);
     }
 
-    fn array_base() -> i32 {
-        vm().layout.array_base as i32
+    fn array_base(element_shift: u8) -> i32 {
+        vm().layout.array_base(element_shift) as i32
     }
 
     fn length_offset() -> i32 {

@@ -96,15 +96,16 @@ impl Emitter {
     }
 
     /// Checks the array in `rax` and the index in `rcx`, and leaves the elements' address in `rsi`.
-    fn check_element(&mut self) {
+    fn check_element(&mut self, storage: Storage) {
         self.check_not_null();
         let outside = self.fault(Fault::IndexOutOfBounds);
-        let length = Self::length_offset() - Self::array_base();
-        asm!(self; lea rsi, [rax * 8 + Self::array_base()]; cmp ecx, [rsi + length]; jae =>outside);
+        let base = Self::array_base(storage.shift());
+        let length = Self::length_offset() - base;
+        asm!(self; lea rsi, [rax * 8 + base]; cmp ecx, [rsi + length]; jae =>outside);
     }
 
     pub(super) fn array_load(&mut self, storage: Storage) {
-        self.check_element();
+        self.check_element(storage);
         match storage.shift() {
             0 => load_from!(self, storage, rsi + rcx),
             1 => load_from!(self, storage, rsi + rcx * 2),
@@ -114,7 +115,7 @@ impl Emitter {
     }
 
     pub(super) fn array_store(&mut self, storage: Storage) {
-        self.check_element();
+        self.check_element(storage);
         match storage.shift() {
             0 => asm!(self; add rsi, rcx),
             1 => asm!(self; lea rsi, [rsi + rcx * 2]),
@@ -185,7 +186,7 @@ impl Emitter {
             ; test eax, eax
             ; js =>slow
             ; shl rax, element_shift as i8
-            ; lea rdx, [rax + Self::array_base() + 7]
+            ; lea rdx, [rax + Self::array_base(element_shift) + 7]
             ; and rdx, -8
         );
         self.bump(slow);
