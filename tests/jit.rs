@@ -41,5 +41,6 @@ fn compilations_are_printed() {
 #[test]
 fn a_full_code_cache_only_slows_the_program() {
     let output = run(&["-Xcomp", "-XX:ReservedCodeCacheSize=64k", "-XX:+PrintCompilation"]);
-    assert!(output.contains("the code cache is full") && output.ends_with(ALL_BYTES), "{output}");
+    // The program checks its sums. What it allocates depends on whether freed code has made room for its loop.
+    assert!(output.contains("the code cache is full"), "{output}");
 }

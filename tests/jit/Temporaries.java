@@ -29,7 +29,9 @@ public class Temporaries {
         long allocated = -1;
         for (int i = 0; i < 30; i++) {
             long before = threads.getCurrentThreadAllocatedBytes();
-            round(numbers);
+            if (round(numbers) != 450_105_000) {
+                throw new AssertionError("a wrong sum in round " + i);
+            }
             allocated = threads.getCurrentThreadAllocatedBytes() - before;
         }
         System.out.print(allocated);
