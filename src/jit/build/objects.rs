@@ -38,7 +38,10 @@ impl Builder<'_> {
     fn place_of(&mut self, field: &'static Field) -> Place {
         let (class, is_final) = (self.graph.depend_on(field.class()), is_trusted_final(field));
         let location = Location::Field { class, offset: field.offset, is_final };
-        Place { location, storage: Storage::of(field.descriptor[0]), volatile: field.has_flag(flags::VOLATILE) }
+        // The collector may clear a referent at any safepoint.
+        let volatile =
+            field.has_flag(flags::VOLATILE) || std::ptr::eq(field, cupping_vm::known::REFERENCE_REFERENT.get());
+        Place { location, storage: Storage::of(field.descriptor[0]), volatile }
     }
 
     /// What lies at an offset in a known object. With `is_stable`, a default value may still change.

@@ -45,14 +45,16 @@ fn cell_of_box(graph: &Graph, object: Value) -> Option<Cell> {
 /// The allocations that do not escape, each with the cells that are written.
 fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
     let listed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
-    let is_small = |&value: &Value| match graph[value].kind {
+    let is_replaceable = |&value: &Value| match graph[value].kind {
         Kind::NewArray(_) => {
             graph.integer(graph[value].arguments[0]).is_some_and(|length| (0..=MAX_ARRAY_LENGTH).contains(&length))
         }
-        kind => matches!(kind, Kind::New(_) | Kind::Box(..)),
+        // A reference's referent would be held strongly, and the reference never be enqueued.
+        Kind::New(class) => !class.get().shape.kind.is_reference(),
+        kind => matches!(kind, Kind::Box(..)),
     };
     let mut candidates: HashMap<Value, Vec<Cell>> =
-        listed().filter(is_small).map(|value| (value, Vec::from_iter(cell_of_box(graph, value)))).collect();
+        listed().filter(is_replaceable).map(|value| (value, Vec::from_iter(cell_of_box(graph, value)))).collect();
     if candidates.is_empty() {
         return candidates;
     }
