@@ -75,6 +75,11 @@ impl Image {
         &self.path
     }
 
+    /// The whole file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// The contents of, say, `java/lang/Object.class` in `java.base`. A damaged entry counts as absent;
     /// [`Image::entry`] tells the two apart.
     pub fn find(&self, module: &[u8], path: &[u8]) -> Option<Cow<'_, [u8]>> {

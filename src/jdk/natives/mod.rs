@@ -2,6 +2,7 @@
 //! that the way through JNI would show.
 
 mod continuations;
+mod image;
 mod lang;
 pub mod method_handles;
 mod perf;
@@ -67,6 +68,7 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
         b"java/lang/invoke/MethodHandleNatives" => &[method_handles::NATIVES, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/Unsafe" => &[unsafe_access::NATIVES, unsafe_access::ACCESSORS, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/ScopedMemoryAccess" => &[unsafe_access::SCOPED, NOTHING_TO_REGISTER],
+        b"jdk/internal/jimage/NativeImageBuffer" => &[image::NATIVES],
         b"jdk/internal/perf/Perf" => &[perf::NATIVES, NOTHING_TO_REGISTER],
         b"jdk/internal/invoke/NativeEntryPoint" => &[NOTHING_TO_REGISTER],
         b"jdk/internal/vm/vector/VectorSupport" => &[VECTOR_SUPPORT],
