@@ -22,6 +22,16 @@ public class WholeTable {
     static final ByteBuffer MEMORY = ByteBuffer.allocateDirect(1 << 20).order(ByteOrder.nativeOrder());
     static long memoryAddress;
 
+    static void keepsLockPastBlock(Object outer, Object inner) {
+        for (int round = 0; round < 3; round++) {
+            synchronized (outer) {
+                Jni.call('I', "MonitorEnter", inner);
+            }
+            System.out.println(Thread.holdsLock(outer) + " " + Thread.holdsLock(inner));
+            show('I', "MonitorExit", inner);
+        }
+    }
+
     static class Base {
         boolean Z; byte B; char C; short S; int I; long J; float F; double D; Object L;
         static boolean sZ; static byte sB; static char sC; static short sS; static int sI; static long sJ;
@@ -227,6 +237,7 @@ public class WholeTable {
         System.out.println(Thread.holdsLock(lock));
         show('I', "MonitorExit", lock);
         show('I', "MonitorExit", lock);
+        keepsLockPastBlock(new Object(), lock);
 
         int[] numbers = new int[1];
         System.out.println(Arrays.toString(Jni.inSequence(numbers, "\u4e2d", new Exception("described"))) + numbers[0]);

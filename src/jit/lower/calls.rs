@@ -21,7 +21,7 @@ impl Lowering<'_> {
             Kind::Select(selector) => return Some(self.select(value, selector.get(), arguments[0])),
             Kind::Runtime(entry) => return self.runtime_node(value, entry, arguments),
             Kind::Lock => self.lock(value, arguments[0]),
-            Kind::Unlock => self.unlock(value),
+            Kind::Unlock => self.unlock(),
             _ => self.poll(value),
         }
         None
@@ -223,11 +223,12 @@ impl Lowering<'_> {
         self.leave_if(failed, slow);
     }
 
-    fn lock_slowly(&mut self, value: Value, entry: Entry, object: clif::Value, slow: clif::Block) {
-        self.with_slow_path(None, slow, |lowering| {
-            let word = lowering.word_of(object, Type::Reference);
-            Some(lowering.safepoint(value, |lowering| lowering.call_runtime(entry, &[word])))
-        });
+    /// Code entered in a loop holds its locks as the interpreted frame that it took over.
+    fn frame_id(&mut self) -> clif::Value {
+        match self.task.loop_entry {
+            Some(_) => self.b.block_params(self.blocks[0])[0],
+            None => self.b.ins().get_frame_pointer(types::I64),
+        }
     }
 
     /// The lock is free, or is this thread's and thin, with room to count.
@@ -255,18 +256,18 @@ impl Lowering<'_> {
         self.b.ins().brif(count, exchange, &[counted.into()], slow, &[]);
         self.b.switch_to_block(exchange);
         self.exchange_lock_word(object, word, new, slow);
-        let frame = match self.task.loop_entry {
-            Some(_) => self.b.block_params(self.blocks[0])[0],
-            None => self.b.ins().get_frame_pointer(types::I64),
-        };
+        let frame = self.frame_id();
         let entry = self.b.ins().iadd_imm_u(newest, i64::from(layout::HELD_LOCK_SIZE));
         self.b.ins().store(FLAGS, frame, entry, layout::HELD_LOCK_FRAME);
         self.store_reference(object, entry, layout::HELD_LOCK_OBJECT);
         self.b.ins().store(FLAGS, entry, thread, layout::THREAD_LOCKS_TOP);
-        self.lock_slowly(value, Entry::Lock, object, slow);
+        self.with_slow_path(None, slow, |lowering| {
+            let arguments = [lowering.word_of(object, Type::Reference), lowering.frame_id()];
+            Some(lowering.safepoint(value, |lowering| lowering.call_runtime(Entry::Lock, &arguments)))
+        });
     }
 
-    fn unlock(&mut self, value: Value) {
+    fn unlock(&mut self) {
         let (thread, newest, slow) = (self.thread(), self.newest_lock(), self.cold_block());
         let object = self.load_reference(newest, layout::HELD_LOCK_OBJECT);
         let word = self.b.ins().load(types::I32, FLAGS, object, 0);
@@ -278,6 +279,6 @@ impl Lowering<'_> {
         self.exchange_lock_word(object, word, new, slow);
         let older = self.b.ins().iadd_imm_s(newest, i64::from(-layout::HELD_LOCK_SIZE));
         self.b.ins().store(FLAGS, older, thread, layout::THREAD_LOCKS_TOP);
-        self.lock_slowly(value, Entry::Unlock, object, slow);
+        self.with_slow_path(None, slow, |lowering| Some(lowering.call_runtime(Entry::Unlock, &[])));
     }
 }

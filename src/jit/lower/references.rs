@@ -24,10 +24,7 @@ pub struct References {
 
 fn is_safepoint(kind: Kind) -> bool {
     use Kind::*;
-    matches!(
-        kind,
-        New(_) | NewArray(_) | Box(..) | Lock | Unlock | Enter | Poll | Call | CallLeaf(_) | Select(_) | Runtime(_)
-    )
+    matches!(kind, New(_) | NewArray(_) | Box(..) | Lock | Enter | Poll | Call | CallLeaf(_) | Select(_) | Runtime(_))
 }
 
 /// Whether the node is a call on a path that matters, after which no reference stays in a register.

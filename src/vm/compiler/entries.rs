@@ -19,9 +19,9 @@ pub enum Entry {
     Allocate,
     /// `(array class, address of a word for each length, count)`. It may throw.
     NewMultiArray,
-    /// `(object)`
+    /// `(object, frame)`
     Lock,
-    /// `(object)`. It may throw.
+    /// Releases the newest lock. It does not collect.
     Unlock,
     /// `(fault, object, detail)`. It throws.
     Fault,
@@ -50,7 +50,7 @@ impl Entry {
             Entry::Allocate => allocate as *const (),
             Entry::NewMultiArray => slow_paths::new_multi_array as *const (),
             Entry::Lock => slow_paths::LOCK as *const (),
-            Entry::Unlock => slow_paths::unlock as *const (),
+            Entry::Unlock => unlock as *const (),
             Entry::Fault => slow_paths::fault as *const (),
             Entry::Select => slow_paths::select as *const (),
             Entry::RegisterFinalizer => slow_paths::register_finalizer as *const (),
@@ -75,6 +75,10 @@ extern "C" fn enter(t: &Thread) -> u64 {
         return t.check().is_err().into();
     }
     (poll(t) != 0 && t.check_async_exception().is_err()).into()
+}
+
+extern "C" fn unlock(t: &Thread) {
+    t.release_newest_lock();
 }
 
 extern "C" fn is_subtype(_: &Thread, class: &Class, other: &Class) -> bool {

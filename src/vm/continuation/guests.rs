@@ -110,7 +110,7 @@ impl Guest {
     pub(super) fn resume(&self, t: &Thread, top: usize) -> Outcome {
         let (place, object, monitor) = (self.place.swap(GONE, SeqCst), t.local(self.object.object()), self.monitor);
         let outcome = match self.wait {
-            None => lock(t, object, top),
+            None => lock(t, object, t.top_frame().id(), top),
             Some(wait) => {
                 let wait =
                     Waited { was_notified: wait.was_notified || (place == AT_THE_DOOR && self.is_notified()), ..wait };
@@ -163,9 +163,9 @@ fn may_leave(t: &Thread) -> bool {
     t.mount().is_some_and(|mount| mount.has_lock_id) && t.pin().is_none()
 }
 
-fn lock(t: &Thread, object: Handle, top: usize) -> Outcome {
+fn lock(t: &Thread, object: Handle, frame: usize, top: usize) -> Outcome {
     let mut left = None;
-    t.lock_by(object, t.top_frame().id(), |monitor| {
+    t.lock_by(object, frame, |monitor| {
         if !may_leave(t) || !monitor.try_enter(t) {
             left = Guest::block(t, top, object, monitor, None);
             left.is_none().then(|| monitor.enter(t));
@@ -179,9 +179,9 @@ fn lock(t: &Thread, object: Handle, top: usize) -> Outcome {
 pub(crate) struct Lock;
 
 impl Suspending for Lock {
-    unsafe extern "C" fn run(t: &Thread, object: usize, _: usize, top: usize) -> Outcome {
+    unsafe extern "C" fn run(t: &Thread, object: usize, frame: usize, top: usize) -> Outcome {
         let object = Object::from_bits(object as u32).expect("generated code has checked for null");
-        t.scope(|| lock(t, t.local(object), top))
+        t.scope(|| lock(t, t.local(object), frame, top))
     }
 }
 

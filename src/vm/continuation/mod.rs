@@ -67,6 +67,11 @@ impl Thread {
         unsafe { self.virtual_mount.get().as_ref() }.map_or(usize::MAX, |mount| mount.base.get())
     }
 
+    /// How many of the oldest locks are not the mounted continuation's.
+    pub(crate) fn carrier_locks(&self) -> usize {
+        self.mount().map_or(0, |mount| mount.locks).min(self.locks.held().len())
+    }
+
     /// `Continuation.enterSpecial`.
     pub fn run_continuation(&self, continuation: Handle, is_virtual_thread: bool) -> JResult<()> {
         let enter = ENTER.get(self)?;
@@ -113,7 +118,7 @@ impl Thread {
 
     pub fn pin(&self) -> Option<Pin> {
         let mount = self.mount()?;
-        let locks = &self.locks.held()[mount.locks.min(self.locks.held().len())..];
+        let locks = &self.locks.held()[self.carrier_locks()..];
         match () {
             _ if mount.critical_sections.get() != 0 => Some(Pin::CriticalSection),
             _ if locks.iter().any(|held| !mount.has_lock_id || held.frame.get() == 0) => Some(Pin::Monitor),

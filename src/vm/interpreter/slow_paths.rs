@@ -121,7 +121,7 @@ pub(crate) extern "C" fn find_handler(t: &Thread) -> u32 {
     0
 }
 
-/// Takes the object.
+/// Takes the object and the frame.
 pub(crate) const LOCK: NativeFunction = super::x64::switching::suspendable::<crate::continuation::guests::Lock>;
 
 pub(crate) extern "C" fn unlock(t: &Thread, object: Object) {

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::time::Duration;
 
+use super::backoff::Backoff;
 use super::monitor::Monitor;
 use crate::{Handle, JResult, Object, Slot, Thread, known, vm};
 
@@ -17,7 +18,6 @@ pub(crate) const INFLATED: u32 = 1 << 5;
 pub(crate) const RECURSION_ONE: u32 = 1 << 6;
 pub(crate) const RECURSION_MASK: u32 = 0xf << 6;
 const OWNER_MASK: u32 = !0 << 10;
-const SPINS_BEFORE_INFLATING: u32 = 50;
 
 pub(crate) fn owner_bits(thread_number: u32) -> u32 {
     thread_number << OWNER_MASK.trailing_zeros()
@@ -80,6 +80,15 @@ impl LockStack {
         self.top.set(entry);
     }
 
+    fn move_newest_to(&self, index: usize) {
+        for pair in self.held()[index..].windows(2).rev() {
+            let object = pair[0].object.get();
+            pair[0].frame.swap(&pair[1].frame);
+            pair[0].object.set(pair[1].object.get());
+            pair[1].object.set(object);
+        }
+    }
+
     pub(crate) fn remove(&self, index: usize) {
         let held = self.held();
         for pair in held[index..].windows(2) {
@@ -127,9 +136,11 @@ impl Object {
 }
 
 impl Thread {
-    /// Locks an object for the VM or for native code.
+    /// Locks an object for native code, which may keep it when it returns. Compiled code takes the newest locks to be
+    /// its own, so this one is listed below those of all frames.
     pub fn lock(&self, object: Handle) {
         self.lock_in_frame(object, 0);
+        self.locks.move_newest_to(self.carrier_locks());
     }
 
     pub fn unlock(&self, object: Handle) -> JResult<()> {
@@ -138,7 +149,7 @@ impl Thread {
 
     /// Runs `work` as a `synchronized` block.
     pub fn synchronized<R>(&self, object: Handle, work: impl FnOnce() -> JResult<R>) -> JResult<R> {
-        self.lock(object);
+        self.lock_in_frame(object, 0);
         let result = work();
         self.unlock(object)?;
         result
@@ -166,18 +177,14 @@ impl Thread {
 
     /// If the lock has a monitor, `enter` enters it or gives up.
     pub(crate) fn lock_by(&self, handle: Handle, frame: usize, mut enter: impl FnMut(&'static Monitor) -> bool) {
-        let mut spins = 0;
+        let mut backoff = Backoff::default();
         loop {
             let object = handle.object();
             let word = object.lock_word().load(Acquire);
             let locked = match word & (OWNER_MASK | INFLATED) {
                 0 => word | self.lock_id(),
                 owner if owner == self.lock_id() && word & RECURSION_MASK != RECURSION_MASK => word + RECURSION_ONE,
-                owner if owner != self.lock_id() && word & INFLATED == 0 && spins < SPINS_BEFORE_INFLATING => {
-                    spins += 1;
-                    std::hint::spin_loop();
-                    continue;
-                }
+                owner if owner != self.lock_id() && word & INFLATED == 0 && backoff.wait() => continue,
                 _ => {
                     let monitor = object.inflate();
                     if !enter(monitor) {
@@ -206,6 +213,10 @@ impl Thread {
             None => return Err(self.throw_bare(&known::ILLEGAL_MONITOR_STATE_EXCEPTION)),
         }
         Ok(())
+    }
+
+    pub(crate) fn release_newest_lock(&self) {
+        self.release_lock(self.locks.held().len() - 1);
     }
 
     fn release_lock(&self, index: usize) {

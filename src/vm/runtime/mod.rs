@@ -1,6 +1,7 @@
 //! What running code needs: objects, threads, locks, exceptions and the collector's roots.
 
 pub(crate) mod allocation;
+mod backoff;
 pub mod backtrace;
 mod boxes;
 pub(crate) mod calls;

@@ -11,13 +11,13 @@ use std::time::Duration;
 use parking_lot::lock_api::RawMutex as _;
 use parking_lot::{Mutex, RawMutex};
 
+use super::backoff::Backoff;
 use super::locks::{HEAP_BITS, INFLATED};
 use super::parking::deadline;
 use super::thread_state::Status;
 use crate::continuation::guests::Guest;
 use crate::{Low, Object, Slot, Thread, vm};
 
-const SPINS_BEFORE_BLOCKING: u32 = 100;
 /// A monitor is reused only after a collection, so this also limits how fast they can be used up.
 const CALM_EXITS: u32 = 4096;
 
@@ -89,14 +89,14 @@ impl Monitor {
             self.set_recursions(self.recursions() + 1);
             return true;
         }
-        let try_lock = |_| {
-            let locked = !self.mutex.is_locked() && self.mutex.try_lock();
-            if !locked {
-                std::hint::spin_loop();
+        let mut backoff = Backoff::default();
+        while self.mutex.is_locked() || !self.mutex.try_lock() {
+            if !backoff.wait() {
+                return false;
             }
-            locked
-        };
-        (0..SPINS_BEFORE_BLOCKING).any(try_lock).then(|| self.owner.store(t.lock_id(), Relaxed)).is_some()
+        }
+        self.owner.store(t.lock_id(), Relaxed);
+        true
     }
 
     pub(crate) fn enter(&self, t: &Thread) {

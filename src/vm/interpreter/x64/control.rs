@@ -107,7 +107,10 @@ impl Emitter {
 
     pub(super) fn lock(&mut self) {
         self.check_not_null();
-        let (slow, done) = self.detour(|emitter| emitter.call_runtime(slow_paths::LOCK as *const ()));
+        let (slow, done) = self.detour(|emitter| {
+            asm!(emitter; mov rdx, rbp);
+            emitter.call_runtime(slow_paths::LOCK as *const ());
+        });
         asm!(self
             ; mov esi, eax
             ; mov rdi, [r15 + LOCKS_TOP]
