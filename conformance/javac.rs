@@ -39,7 +39,7 @@ pub fn compile(sources: &[Source<'_>], options: &[&str]) -> Result<Vec<Class>> {
     if let Some(classes) = cached.filter(|classes| classes.len() >= sources.len()) {
         return Ok(classes);
     }
-    let work = crate::scratch::folder()?;
+    let work = scratch_folder()?;
     for (name, text) in sources {
         let path = work.path().join(name);
         fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).at(&path)?;
@@ -71,4 +71,8 @@ fn store(classes: &[Class], folder: &Path) -> Result<()> {
     let staging = tempfile::tempdir_in(parent)?;
     classes.iter().try_for_each(|class| class.write_under(staging.path()))?;
     Ok(fs::rename(staging.path(), folder)?)
+}
+
+pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::TempDir::with_prefix("cupping-").at(&std::env::temp_dir())
 }

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::str::FromStr;
 use std::time::Duration;
 
-use cupping_classpath::Jdk;
+use cupping_classpath::{Jdk, locale};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
@@ -52,11 +52,7 @@ impl Jvm {
     }
 
     pub fn run(&self, invocation: &Invocation) -> Result<Outcome> {
-        let mut command = self.command();
-        command.args(&invocation.arguments).envs(invocation.environment.iter().map(|(name, value)| (name, value)));
-        if let Some(folder) = &invocation.folder {
-            command.current_dir(folder);
-        }
+        let mut command = self.command(invocation);
         let stdin = match &invocation.stdin {
             Some(path) => File::open(path).at(path)?.into(),
             None => Stdio::null(),
@@ -82,9 +78,15 @@ impl Jvm {
         self.arguments.iter().any(|word| word == "-Xint")
     }
 
-    pub(crate) fn command(&self) -> Command {
+    pub(crate) fn command(&self, Invocation { arguments, folder, environment, .. }: &Invocation) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments);
+        // The JVM's own words are left out, so that both JVMs get the same locale.
+        let words = arguments.iter().map(OsString::as_os_str).chain(folder.as_deref().map(Path::as_os_str));
+        command.args(&self.arguments).args(arguments).envs(locale::variable_for(words));
+        command.envs(environment.iter().map(|(name, value)| (name, value)));
+        if let Some(folder) = folder {
+            command.current_dir(folder);
+        }
         command
     }
 

@@ -38,7 +38,7 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    fn covers_stderr(self) -> bool {
+    pub(crate) fn covers_stderr(self) -> bool {
         matches!(self, Comparison::Everything | Comparison::Bounded)
     }
 }
@@ -84,6 +84,8 @@ pub enum Excuse {
     Unconfirmed,
     /// The reference halted or failed before its memory could be read.
     NoFigures,
+    /// Two methods of a class fail to link, and each JVM gives the error that the reference has for one of them.
+    LinkOrder,
 }
 
 pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
@@ -210,6 +212,7 @@ impl fmt::Display for Excuse {
             Excuse::ResourceLimit => "the reference ran out of stack or heap",
             Excuse::Unconfirmed => "the difference did not recur in fresh processes",
             Excuse::NoFigures => "the reference gave no memory figures",
+            Excuse::LinkOrder => "two methods fail to link, and either may be blamed",
         })
     }
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::case::{CLASSES, outer};
-use crate::javac::{Source, compile};
+use crate::javac::{Source, compile, scratch_folder};
 use crate::{Case, Class, Result};
 
+pub(crate) const PROBE: &str = "cupping.driver.Probe";
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
 const SOURCES: [Source; 11] = [
@@ -32,7 +33,7 @@ pub struct Support {
 
 impl Support {
     pub fn new() -> Result<Support> {
-        let scratch = crate::scratch::folder()?;
+        let scratch = scratch_folder()?;
         let classes = compile(&SOURCES, &["--release", "8"])?;
         classes.iter().try_for_each(|class| class.write_under(&scratch.path().join(CLASSES)))?;
         Ok(Support { scratch, classes })

@@ -147,6 +147,11 @@ fn verify_names_the_class_method_offset_and_rule() {
         "error": "java.lang.VerifyError", "rule": "expected an int on the stack, found a float",
     });
     assert_eq!(report["faults"][1], expected);
+
+    let (status, listing, _) = project.cupping("javap -verify out/Bad.class");
+    let last = "\nclass Bad, method two()I, offset 1: expected an int on the stack, found a float\n";
+    assert!(status == 1 && listing.ends_with(last), "{listing}");
+    assert_eq!(project.cupping("javap -verify -cp out shop.Cart"), project.jdk("javap", "-cp out shop.Cart"));
 }
 
 #[test]

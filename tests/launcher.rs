@@ -131,6 +131,66 @@ fn answers_as_java_does(#[case] line: &str, #[case] status: i32) {
     assert!(outcomes.subject == outcomes.reference, "{}", explain(&outcomes));
 }
 
+const JAR_FORMS: &str = r#"
+    set -e
+    for release in base 11; do
+        mkdir $release
+        echo "public class Form { public static void main(String[] a) {
+            System.out.println(\"$release \" + (Form.class.getSigners() != null)); } }" >Form.java
+        javac --release 11 -d $release Form.java
+    done
+    jar -cfe plain.jar Form -C base .
+    jar -cfe releases.jar Form -C base . --release 11 -C 11 .
+    { printf '#!/bin/sh\nexec java -jar "$0"\n'; cat plain.jar; } >script.jar
+    keytool -genkeypair -keyalg EC -alias test -dname CN=test -keystore keys -storepass password
+    jarsigner -keystore keys -storepass password -signedjar signed.jar plain.jar test
+"#;
+
+#[test]
+fn jars_of_every_form_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |jvm: Jvm, arguments: [&str; 2]| {
+        let outcome = jvm.run(&Invocation { folder: Some(folder.path().to_owned()), ..Invocation::new(arguments) });
+        outcome.ok().filter(Outcome::succeeded).expect(arguments[1])
+    };
+    run(Jvm::new("sh"), ["-c", JAR_FORMS]);
+    fs::copy(folder.path().join("plain.jar"), folder.path().join("zip64.jar")).unwrap();
+    let large = fs::File::options().read(true).write(true).open(folder.path().join("zip64.jar")).unwrap();
+    let mut large = ZipWriter::new_append(large).unwrap();
+    (0..=u16::MAX).for_each(|number| large.add_directory(number.to_string(), SimpleFileOptions::default()).unwrap());
+    large.finish().unwrap();
+    for (jar, expected) in [
+        ("releases.jar", "11 false\n"),
+        ("script.jar", "base false\n"),
+        ("signed.jar", "base true\n"),
+        ("zip64.jar", "base false\n"),
+    ] {
+        assert_eq!(run(Jvm::cupping(env!("CARGO_BIN_EXE_cupping")), ["-jar", jar]).stdout_text(), expected, "{jar}");
+    }
+}
+
+/// OpenJDK finds none of these.
+#[rstest]
+#[case::class_path(".", "-cp '中 文' app.Main")]
+#[case::current_folder("中 文", "app.Main")]
+#[case::jar(".", "-jar '中 文/lib/app.jar'")]
+#[case::module(".", "-p '中 文/mods' -m app/app.Main")]
+#[case::source_file(".", "'中 文/app/Main.java'")]
+fn any_path_will_do_under_the_c_locale(#[case] current: &str, #[case] line: &str) {
+    let [plain, chinese] = ["plain", "中 文"].map(|name| {
+        let root = tempfile::tempdir().unwrap();
+        lay_out(&root.path().join(name));
+        let invocation = Invocation {
+            environment: vec![("LC_ALL".into(), "C".into())],
+            folder: Some(root.path().join(current.replace("中 文", name))),
+            ..Invocation::new(shlex::split(&line.replace("中 文", name)).unwrap())
+        };
+        Jvm::cupping(env!("CARGO_BIN_EXE_cupping")).run(&invocation).unwrap()
+    });
+    assert!(plain.succeeded() && chinese.succeeded(), "{}", chinese.transcript());
+    assert_eq!(chinese.stdout_text(), plain.stdout_text().replace("plain", "中 文"));
+}
+
 /// Older releases refuse these, and newer ones run them.
 #[rstest]
 #[case::instance_main("app.Main$InstanceMain")]

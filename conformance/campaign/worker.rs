@@ -15,7 +15,7 @@ use crate::generators::{Generator, Kind, Setting};
 use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
 use crate::reduction::Reduction;
 use crate::symptom::symptom;
-use crate::{Case, Outcome, Pair, Result};
+use crate::{Case, Outcome, Pair, Result, link_order};
 
 /// Cases sent to a JVM at once. A generator learns between batches.
 const BATCH_SIZE: u64 = 64;
@@ -151,6 +151,9 @@ impl Worker<'_> {
     fn investigate(&mut self, number: u64, tree: &mut Tree, first_seen: &Pair<Outcome>) -> Result<Verdict> {
         let (shared, campaign) = (self.shared, self.shared.campaign);
         let original = tree.current();
+        if link_order::explains(&original, first_seen, &mut self.engines.reference)? {
+            return Ok(Verdict::NotCompared(Excuse::LinkOrder));
+        }
         if shared.confirmed.load(Relaxed) >= campaign.max_findings && campaign.keep_going {
             return Ok(judge(first_seen, original.comparison));
         }

@@ -9,9 +9,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Engine, FreshEngine, protocol};
+
 use crate::case::CLASSES;
 use crate::process::{Capture, Process};
-use crate::{Case, End, Outcome, Result};
+use crate::{Case, End, Invocation, Outcome, Result};
 
 /// A JVM is replaced after this many cases, so that one that never unloads classes stays small.
 const CASES_PER_PROCESS: usize = 20_000;
@@ -107,8 +108,9 @@ impl Session {
     /// The inner error is what a JVM did instead of greeting us.
     fn start(engine: FreshEngine, flags: &[String]) -> Result<Result<Session, Outcome>> {
         let stderr = Capture::new()?;
-        let mut command = engine.jvm.command();
-        command.args(flags).args(["-cp", CLASSES, "cupping.driver.Driver"]).current_dir(engine.support.folder());
+        let arguments = flags.iter().map(String::as_str).chain(["-cp", CLASSES, "cupping.driver.Driver"]);
+        let folder = Some(engine.support.folder().to_owned());
+        let mut command = engine.jvm.command(&Invocation { folder, ..Invocation::new(arguments) });
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.sink()?);
         let mut process = Process::spawn(&mut command).map_err(|source| engine.jvm.cannot_start(source))?;
 

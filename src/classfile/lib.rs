@@ -18,16 +18,15 @@ pub mod instruction;
 pub mod mutf8;
 mod opcode;
 mod pool;
-mod rules;
 pub mod stack_map;
 pub mod wire;
 
 pub use attribute::{Attribute, Attributes, Code, ExceptionHandler};
 pub use check::{FormatOptions, check_format, interfaces_before_fault, is_java_identifier, parse_checked};
 pub use class::{ClassFile, MAGIC, Member};
+pub use cupping_release::Rules;
 pub use error::{ErrorKind, FormatError, Result};
 pub use instruction::{BinaryOp, Condition, ElementType, Instruction, InvokeKind, Switch, Test, ValueType, decode};
 pub use opcode::{Opcode, OperandLayout};
 pub use pool::{Constant, ConstantPool, MemberRef, ReferenceKind, Tag};
-pub use rules::Rules;
 pub use wire::Wire;

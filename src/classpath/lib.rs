@@ -8,7 +8,7 @@ mod class_path;
 mod image;
 mod jar;
 mod jdk;
-pub mod release;
+pub mod locale;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,6 @@ pub use class_path::{ClassFile, ClassPath, Origin, classes_in, expand_wildcards,
 pub use image::{Image, ImageEntry};
 pub use jar::Jar;
 pub use jdk::{Jdk, JdkError};
-pub use release::{Release, Standing};
 
 /// The most bytes that one class or resource may have. It bounds what a hostile archive can cost.
 pub const MAX_ENTRY_SIZE: u64 = 256 << 20;

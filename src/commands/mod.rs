@@ -13,6 +13,7 @@ mod reduce;
 mod replay;
 mod report;
 mod snapshot;
+mod verdict;
 mod verify;
 
 use std::ffi::OsString;

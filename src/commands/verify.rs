@@ -6,12 +6,12 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use cupping_classfile::{ClassFile, FormatOptions, Rules, flags, mutf8, parse_checked};
+use cupping_classfile::{FormatOptions, Rules};
 use cupping_classpath::Jdk;
-use cupping_verifier::{ClassFileHierarchy, VerifyError, VerifyErrorKind, verify_class};
 use serde::Serialize;
 
 use super::classes::{self, Surroundings};
+use super::verdict::{Fault, Verdict, judge, printable};
 
 /// Check the format and the bytecode of classes, without running them
 #[derive(clap::Args)]
@@ -49,23 +49,6 @@ struct Report {
     missing: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Serialize)]
-struct Fault {
-    file: String,
-    class: Option<String>,
-    method: Option<String>,
-    offset: Option<usize>,
-    error: String,
-    rule: String,
-}
-
-enum Verdict {
-    Verified,
-    Skipped,
-    Rejected(Vec<Fault>),
-    Undecided { class: String, needs: String },
-}
-
 impl Verify {
     pub fn run(self) -> Result<bool> {
         let inputs = classes::read_all(&self.paths)?;
@@ -90,7 +73,7 @@ impl Verify {
                     home = input.origin.container();
                     hierarchy = surroundings.hierarchy(home).with_rules(rules);
                 }
-                judge(input, options, &mut hierarchy)
+                judge(&input.bytes, &input.origin, options, &mut hierarchy)
             }
         };
         let mut report = Report { version: 1, ..Report::default() };
@@ -105,55 +88,6 @@ impl Verify {
             "some classes that are needed were not found; add them with -cp"
         );
         Ok(report.rejected == 0)
-    }
-}
-
-fn judge(
-    input: &cupping_classpath::ClassFile,
-    options: FormatOptions<'_>,
-    hierarchy: &mut ClassFileHierarchy<impl FnMut(&[u8]) -> Option<Vec<u8>>>,
-) -> Verdict {
-    let parsed = ClassFile::parse(&input.bytes).ok();
-    let name = parsed.as_ref().and_then(|class| class.name().ok()).map(|name| mutf8::lossy(name).into_owned());
-    if name.as_deref() == Some("module-info") && parsed.is_some_and(|class| class.access_flags & flags::MODULE != 0) {
-        return Verdict::Skipped;
-    }
-    let fault = |error: &str, rule: &str| {
-        let (file, class) = (input.origin.to_string(), name.clone());
-        Fault { file, class, method: None, offset: None, error: error.replace('/', "."), rule: rule.to_owned() }
-    };
-    let class = match parse_checked(&input.bytes, options) {
-        Ok(class) => class,
-        Err(error) => return Verdict::Rejected(vec![fault(error.kind().java_class(), error.message())]),
-    };
-
-    let (mut faults, mut needs) = (Vec::new(), None);
-    let mut note = |result: Result<(), VerifyError>, missing: &[u8]| match result {
-        Ok(()) => {}
-        Err(error) if matches!(error.kind(), VerifyErrorKind::Unloadable(_)) => {
-            needs.get_or_insert_with(|| mutf8::lossy(missing).into_owned());
-        }
-        Err(error) => {
-            let (method, offset) = (error.method().map(str::to_owned), error.offset());
-            faults.push(Fault { method, offset, ..fault(error.java_class(), error.rule()) });
-        }
-    };
-    note(hierarchy.check_supertypes(&class), hierarchy.missing());
-    let whole = verify_class(&class, hierarchy);
-    if whole.is_err() && class.major_version != 50 {
-        // A JVM stops at the first fault. Show every method's, except where the class falls back as a whole.
-        let mut alone = class.clone();
-        for &method in &class.methods {
-            alone.methods = vec![method];
-            note(verify_class(&alone, hierarchy), hierarchy.missing());
-        }
-    } else {
-        note(whole, hierarchy.missing());
-    }
-    match needs {
-        _ if !faults.is_empty() => Verdict::Rejected(faults),
-        Some(needs) => Verdict::Undecided { class: name.unwrap_or_default(), needs },
-        None => Verdict::Verified,
     }
 }
 
@@ -176,21 +110,15 @@ impl Report {
     fn text(&self) -> Result<String> {
         let mut text = String::new();
         for fault in &self.faults {
-            let place = [
-                fault.class.as_ref().map(|class| format!("class {class}")),
-                fault.method.as_ref().map(|method| format!("method {method}")),
-                fault.offset.map(|offset| format!("offset {offset}")),
-            ];
             writeln!(text, "{}: {}", fault.file, fault.error)?;
-            let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            for line in [&place, &fault.rule].into_iter().filter(|line| !line.is_empty()) {
-                writeln!(text, "  {}", line.replace(char::is_control, "\u{fffd}"))?;
+            for line in [&fault.place(), &fault.rule].into_iter().filter(|line| !line.is_empty()) {
+                writeln!(text, "  {}", printable(line))?;
             }
         }
         for (missing, users) in &self.missing {
             let others = if users.len() > 1 { format!(" and {} more", users.len() - 1) } else { String::new() };
             let line = format!("not found: {missing}, needed by {}{others}", users[0]);
-            writeln!(text, "{}", line.replace(char::is_control, "\u{fffd}"))?;
+            writeln!(text, "{}", printable(&line))?;
         }
         let Self { verified, rejected, undecided, skipped, .. } = self;
         writeln!(text, "{verified} verified, {rejected} rejected, {undecided} undecided, {skipped} skipped")?;

@@ -12,10 +12,10 @@ use cupping_vm::{Thread, vm};
 use yaxpeax_arch::LengthedInstruction;
 use yaxpeax_x86::amd64::InstDecoder;
 
-use crate::diagnostics::own_files;
-use crate::diagnostics::thread_dump::frame_line;
+use crate::own_files;
 use crate::properties::{VM_NAME, vm_info};
-use crate::signals::name_of;
+use crate::signal_names::name_of;
+use crate::traces::frame_line;
 
 const FATAL_SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 const LONGEST_INSTRUCTION: usize = 15;

@@ -1,39 +1,21 @@
 //! `cupping java`: from a command line to `main`, and on to the exit status.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
-use cupping_classpath::{Jdk, Release};
-use cupping_options::{Action, Logging, Message, Program, Stream};
-use cupping_vm::{
-    Class, Handle, JResult, KnownMethod, Method, Sharing, Thread, Value, known, known_classes, known_methods,
-    spawn_os_thread, vm,
-};
+use cupping_classpath::{Jdk, locale};
+use cupping_options::{Action, LaunchMode, Logging, Message, Options, Stream, java_arguments};
+use cupping_release::Release;
+use cupping_vm::{Sharing, Thread, known, known_classes, known_methods, spawn_os_thread, vm};
 
-use crate::reflect::{array_from, method_of};
-use crate::{LAUNCH, Launch, halt, launch, properties, startup, thread_objects};
+use crate::actions::act;
+use crate::{LAUNCH, Launch, Launcher, halt, properties, startup, thread_objects};
 
 known_classes! {
-    HELPER = "sun/launcher/LauncherHelper";
-    VERSION_PROPS = "java/lang/VersionProps";
-    METHOD_FINDER = "jdk/internal/misc/MethodFinder";
     SHUTDOWN = "java/lang/Shutdown";
 }
 
 known_methods! {
-    LOAD_MAIN = HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;";
-    FIND_MAIN = METHOD_FINDER, "findMainMethod", "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
-    PLATFORM_STRING = HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;";
-    SHOW_SETTINGS = HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V";
-    BEGIN_HELP = HELPER, "initHelpMessage", "(Ljava/lang/String;)V";
-    PRINT_HELP = HELPER, "printHelpMessage", "(Z)V";
-    PRINT_USAGE = HELPER, "printConciseUsageMessage", "(Z)V";
-    PRINT_EXTRA_HELP = HELPER, "printXUsageMessage", "(Z)V";
-    LIST_MODULES = HELPER, "listModules", "()V";
-    DESCRIBE_MODULE = HELPER, "describeModule", "(Ljava/lang/String;)V";
-    SHOW_RESOLVED_MODULES = HELPER, "showResolvedModules", "()V";
-    PRINT_VERSION = VERSION_PROPS, "print", "(Z)V";
     RUN_SHUTDOWN_HOOKS = SHUTDOWN, "shutdown", "()V";
 }
 
@@ -42,8 +24,19 @@ pub fn java(arguments: Vec<OsString>) -> ExitCode {
     java_in_environment(arguments, std::env::var_os)
 }
 
+impl Launcher {
+    pub fn run(self, arguments: Vec<OsString>) -> ExitCode {
+        let arguments = java_arguments(self.name, &self.home, arguments, std::env::var_os("CLASSPATH").as_deref());
+        java_in_environment(arguments, |variable| match variable {
+            "JAVA_HOME" => Some(self.home.clone().into()),
+            "JDK_JAVA_OPTIONS" if self.name != "java" => None,
+            _ => std::env::var_os(variable),
+        })
+    }
+}
+
 /// `env` looks up the variables that steer the launch.
-pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> ExitCode {
+fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) -> Option<OsString>) -> ExitCode {
     let started = std::time::Instant::now();
     let (jdk, release) = match find_jdk(env("JAVA_HOME"), env("PATH")) {
         Ok(found) => found,
@@ -74,6 +67,7 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
         Message { stream, text }.print();
         return ExitCode::SUCCESS;
     }
+    choose_locale(&jdk, &options);
     let stack_size = options.stack_size();
     let sharing = crate::archive::open(&jdk, &options).map_or(Sharing::None, Sharing::Map);
     LAUNCH.get_or_init(|| Launch { jdk, options, started });
@@ -83,6 +77,18 @@ pub fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) 
         Err(error) => eprintln!("Error: the main thread cannot be started: {error}"),
     }
     ExitCode::FAILURE
+}
+
+/// Under the C locale the class library could not open a program whose path is not ASCII.
+fn choose_locale(jdk: &Jdk, options: &Options) {
+    let searched = ["java.class.path", "jdk.module.path"].into_iter().filter_map(|key| options.property(key));
+    let names = searched.chain(options.program.iter().map(|program| &*program.name)).map(OsStr::new);
+    let is_source = options.program.as_ref().is_some_and(|program| program.mode == LaunchMode::Source);
+    let source = options.arguments.first().filter(|_| is_source).map(OsString::as_os_str);
+    if let Some((name, value)) = locale::variable_for(names.chain(source).chain([jdk.home().as_os_str()])) {
+        // SAFETY: the process has one thread.
+        unsafe { std::env::set_var(name, value) };
+    }
 }
 
 fn find_jdk(java_home: Option<OsString>, path: Option<OsString>) -> Result<(Jdk, &'static Release), String> {
@@ -138,72 +144,4 @@ fn print_start_up_failure(t: &Thread) {
         next = exception.get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != exception);
         next.inspect(|_| print!("Caused by: "));
     }
-}
-
-/// Does what the command line asks, and returns the exit status.
-pub fn act(t: &Thread) -> JResult<i32> {
-    let options = &launch().options;
-    let to_stderr = |stream| Value::from(stream == Stream::Stderr);
-    if let Some(option) = &options.show_settings {
-        let if_set = |flag, size: u64| Value::Long(if options.flags.is_set(flag) { size as i64 } else { 0 });
-        let initial = if_set("InitialHeapSize", options.flags.initial_heap_size);
-        let (max, stack) = (
-            if_set("MaxHeapSize", options.flags.max_heap_size),
-            if_set("ThreadStackSize", options.stack_size() as u64),
-        );
-        SHOW_SETTINGS.call(t, &[true.into(), t.new_string(option)?.into(), initial, max, stack])?;
-    }
-    if options.show_module_resolution {
-        SHOW_RESOLVED_MODULES.call(t, &[])?;
-    }
-    if let Some(stream) = options.show_version.filter(|_| !matches!(options.action, Action::Version(_))) {
-        PRINT_VERSION.call(t, &[to_stderr(stream)])?;
-    }
-    let help = |print: &KnownMethod, stream| {
-        BEGIN_HELP.call(t, &[t.new_string("java")?.into()])?;
-        print.call(t, &[to_stderr(stream)])
-    };
-    match (&options.action, &options.program) {
-        (Action::Version(stream), _) => PRINT_VERSION.call(t, &[to_stderr(*stream)]),
-        (Action::Help(stream), _) => help(&PRINT_HELP, *stream),
-        (Action::ExtraHelp(stream), _) => PRINT_EXTRA_HELP.call(t, &[to_stderr(*stream)]),
-        (Action::ListModules, _) => LIST_MODULES.call(t, &[]),
-        (Action::DescribeModule(name), _) => DESCRIBE_MODULE.call(t, &[t.new_string(name)?.into()]),
-        (Action::ValidateModules, _) => Ok(Value::Void),
-        (action, Some(program)) => run_main(t, program, *action == Action::DryRun),
-        (_, None) => return help(&PRINT_USAGE, Stream::Stderr).map(|_| 1),
-    }?;
-    Ok(0)
-}
-
-fn platform_string(t: &Thread, text: &OsStr) -> JResult<Option<Handle>> {
-    Ok(PLATFORM_STRING.call(t, &[true.into(), t.new_primitive_array(b'B', text.as_bytes())?.into()])?.reference())
-}
-
-fn run_main(t: &Thread, program: &Program, is_dry_run: bool) -> JResult<Value> {
-    let name = platform_string(t, program.name.as_ref())?;
-    let mirror = LOAD_MAIN.call(t, &[true.into(), (program.mode as i32).into(), name.into()]).inspect_err(|_| {
-        eprintln!("Error: A JNI error has occurred, please check your installation and try again");
-    })?;
-    let class = Class::of_mirror(mirror.reference().ok_or_else(|| t.throw_null_pointer())?.object());
-    let arguments = array_from(t, known::STRING.loaded(), &launch().options.arguments, |it| platform_string(t, it))?;
-    if is_dry_run {
-        return Ok(Value::Void);
-    }
-    class.initialize(t)?;
-    let main = find_main(t, class)?;
-    let constructor = class.declared_method(b"<init>", b"()V").filter(|_| !main.is_static());
-    let receiver = constructor.map(|constructor| t.construct(constructor, &[])).transpose()?;
-    let arguments = Vec::from_iter(receiver.into_iter().chain([arguments]).map(Value::from));
-    t.call_virtual(main, &arguments[..main.argument_count.into()])
-}
-
-/// `checkAndLoadMain` has made sure that there is one, and a constructor if it needs that.
-fn find_main(t: &Thread, class: &'static Class) -> JResult<&'static Method> {
-    let classic = class.find_method(b"main", b"([Ljava/lang/String;)V").filter(|main| main.is_static());
-    if let Some(main) = classic.filter(|main| main.class() == class && !main.is_private()) {
-        return Ok(main);
-    }
-    let chosen = FIND_MAIN.call(t, &[class.mirror().into()])?.reference().map(|main| method_of(main.object()));
-    chosen.or(classic).ok_or_else(|| t.throw(&known::NO_SUCH_METHOD_ERROR, "main"))
 }

@@ -5,7 +5,8 @@
 
 use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
 
-use crate::jvm::{arrays, system};
+use crate::host;
+use crate::jvm::arrays;
 
 /// An argument or a result, as a register holds it.
 trait Word: Sized {
@@ -119,8 +120,8 @@ leaves! {
             // Long copies take the way that polls.
             (count < 1 << 16 && arrays::try_copy(source, from, target, to, count)).then_some(());
         "identityHashCode" "(Ljava/lang/Object;)I" |t, object: Object| Some(object.identity_hash(t));
-        "nanoTime" "()J" |_| Some(system::JVM_NanoTime());
-        "currentTimeMillis" "()J" |_| Some(system::JVM_CurrentTimeMillis());
+        "nanoTime" "()J" |_| Some(host::JVM_NanoTime());
+        "currentTimeMillis" "()J" |_| Some(host::JVM_CurrentTimeMillis());
     }
     "java/lang/Class" {
         "isInstance" "(Ljava/lang/Object;)Z" |_, class: &Class, object: Option<Object>|

@@ -7,26 +7,35 @@
 
 #[macro_use]
 mod abi;
+mod actions;
 mod archive;
 mod binding;
+mod boot_layer;
 mod diagnostics;
 mod faults;
+mod flags;
 mod foreign;
+mod host;
 mod jni;
 mod jvm;
 mod launcher;
 mod leaves;
 mod logging;
 mod management;
+mod member_names;
 mod natives;
 mod null_message;
+mod own_files;
 mod own_jdk;
+mod pools;
 mod properties;
 mod reflect;
 mod settings;
+mod signal_names;
 mod signals;
 mod startup;
 mod thread_objects;
+mod traces;
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
@@ -82,7 +91,7 @@ impl Hooks for JdkHooks {
     }
 
     fn collected(&self, report: &Report) {
-        let collection = diagnostics::pools::Collection::record(report);
+        let collection = pools::Collection::record(report);
         logging::gc::log_collection(report, &collection);
         management::after_collection(&collection);
     }

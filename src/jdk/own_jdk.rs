@@ -2,13 +2,11 @@
 //!
 //! The launchers are hard links to one copy, not symbolic links: build tools find `JAVA_HOME` by resolving `java`.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::{env, fs, io};
 
 use cupping_classpath::Jdk;
-use cupping_options::{java_arguments, launcher_names};
+use cupping_options::launcher_names;
 
 /// What leads to HotSpot in `lib`, or serves only its launchers.
 const LEFT_OUT: [&str; 6] = ["server", "client", "zero", "minimal", "jvm.cfg", "libsaproc.so"];
@@ -47,8 +45,8 @@ pub fn executable() -> io::Result<PathBuf> {
 
 /// This executable, as one of the launchers of such a folder.
 pub struct Launcher {
-    name: &'static str,
-    home: PathBuf,
+    pub(crate) name: &'static str,
+    pub(crate) home: PathBuf,
 }
 
 impl Launcher {
@@ -56,14 +54,5 @@ impl Launcher {
         let executable = env::current_exe().ok()?;
         let name = launcher_names().find(|name| executable.ends_with(Path::new("bin").join(name)))?;
         Some(Launcher { name, home: executable.ancestors().nth(2)?.to_owned() })
-    }
-
-    pub fn run(self, arguments: Vec<OsString>) -> ExitCode {
-        let arguments = java_arguments(self.name, &self.home, arguments, env::var_os("CLASSPATH").as_deref());
-        crate::launcher::java_in_environment(arguments, |variable| match variable {
-            "JAVA_HOME" => Some(self.home.clone().into()),
-            "JDK_JAVA_OPTIONS" if self.name != "java" => None,
-            _ => env::var_os(variable),
-        })
     }
 }

@@ -20,6 +20,7 @@ known_classes! {
 }
 
 known_fields! {
+    CLASS_NAME = known::CLASS, "name";
     FIELD_CLASS = FIELD, "clazz";
     FIELD_SLOT = FIELD, "slot";
     METHOD_CLASS = METHOD, "clazz";
@@ -217,4 +218,12 @@ pub fn invoke(t: &Thread, executable: Handle, receiver: Ref, arguments: Ref) -> 
         Ok(result) => t.boxed(method.result_type(), result),
         Err(_) => Err(t.throw_result(NEW_INVOCATION_TARGET_EXCEPTION.construct(t, &[t.take_exception().into()]))),
     }
+}
+
+/// `Class.getName`, which the mirror caches.
+pub fn name_of(t: &Thread, class: &'static Class) -> JResult<Handle> {
+    class.mirror().get_ref(t, &CLASS_NAME).map_or_else(
+        || t.intern_mutf8(&class.external_name()).inspect(|&name| class.mirror().set_ref(&CLASS_NAME, name)),
+        Ok,
+    )
 }

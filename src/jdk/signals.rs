@@ -1,6 +1,6 @@
 //! Signals. A handler only writes the signal's number to a pipe; the dispatcher thread tells Java.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::c_int;
 use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::sync::OnceLock;
 
@@ -12,12 +12,6 @@ use crate::launch;
 /// How `jdk.internal.misc.Signal` names its own handler, next to `SIG_DFL` and `SIG_IGN`.
 const JAVA_HANDLER: usize = 2;
 const REFUSED: usize = usize::MAX;
-
-const NAMES: [&str; 31] = [
-    "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM",
-    "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO",
-    "PWR", "SYS",
-];
 
 known_classes! {
     SIGNAL = "jdk/internal/misc/Signal";
@@ -80,19 +74,8 @@ fn dispatch(t: &Thread, _: Handle) -> JResult<()> {
     Ok(())
 }
 
-pub fn name_of(signal: c_int) -> &'static str {
-    NAMES[signal as usize - 1]
-}
-
 fn is_shutdown_signal(signal: c_int) -> bool {
     matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn JVM_FindSignal(name: *const c_char) -> c_int {
-    // SAFETY: the JDK passes a C string.
-    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
-    NAMES.iter().position(|known| known.as_bytes() == name).map_or(-1, |index| index as c_int + 1)
 }
 
 #[unsafe(no_mangle)]

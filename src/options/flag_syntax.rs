@@ -1,6 +1,6 @@
 //! One `-XX:` option.
 
-use cupping_classpath::{Release, Standing};
+use cupping_release::{Release, Standing};
 
 use crate::{CANNOT_CREATE, Category, FlagInfo, FlagType, FlagValue, Flags, LaunchError, Options, Origin, Stream};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cupping_classpath::{Release, Standing};
+use cupping_release::{Release, Standing};
 
 use crate::Flags;
 

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use cupping_classpath::{Jar, Standing, expand_wildcards};
+use cupping_classpath::{Jar, expand_wildcards};
+use cupping_release::Standing;
 
 use crate::Stream::{Stderr, Stdout};
 use crate::{Action, Env, LaunchError, LaunchMode, Options, Program, words};

@@ -21,7 +21,7 @@ mod words;
 use std::ffi::OsString;
 use std::fmt;
 
-use cupping_classpath::Release;
+use cupping_release::Release;
 
 pub use assertions::Assertions;
 pub use flag_table::Flags;

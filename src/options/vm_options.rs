@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cupping_classpath::Standing;
+use cupping_release::Standing;
 
 use crate::flags::parse_size;
 use crate::{Action, Env, Execution, FlagValue, LaunchError, Level, LogTarget, Options, Origin, Stream};

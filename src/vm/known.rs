@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use cupping_classpath::release::ChangedMethod;
+use cupping_release::ChangedMethod;
 use smallvec::SmallVec;
 
 use crate::{AtomicLow, Class, Field, Handle, JResult, Method, Object, Primitive, Thread, Value, fatal, release, vm};

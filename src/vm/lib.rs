@@ -15,14 +15,15 @@ pub mod known;
 mod loading;
 mod metadata;
 mod runtime;
+mod settings;
 
 use std::ffi::c_void;
 use std::fmt::Display;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use cupping_classpath::Release;
 use cupping_heap::{FullCollection, Heap, Layout, Report};
+use cupping_release::Release;
 
 pub use archive::Sharing;
 pub use archive::objects::save_objects;
@@ -52,6 +53,7 @@ pub use runtime::string_table::StringTable;
 pub use runtime::thread::Thread;
 pub use runtime::thread_state::{Status, WaitCounter};
 pub use runtime::threads::{MIN_STACK_SIZE, Threads, spawn_os_thread};
+pub use settings::{MetaspaceLimits, MethodArea, Settings};
 
 use metadata::holder::Holders;
 use metadata::low::LowMemory;
@@ -74,50 +76,6 @@ pub trait Hooks: Send + Sync {
     fn out_of_memory(&self, t: &Thread, message: &str);
 }
 
-/// The flags that the core acts on.
-pub struct Settings {
-    pub release: &'static Release,
-    pub stack_size: usize,
-    pub verify: bool,
-    pub enable_preview: bool,
-    pub unload_classes: bool,
-    pub finalizes: bool,
-    /// The most frames that a stack trace holds.
-    pub max_trace_depth: usize,
-    pub shows_hidden_frames: bool,
-    /// Collect at every so many allocations once start-up is over; 0 is never.
-    pub stress_interval: u64,
-    pub string_table_size: usize,
-    pub metaspace: MetaspaceLimits,
-    /// `None` only interprets.
-    pub compilation: Option<compiler::Compilation>,
-}
-
-/// Whose method area the VM has.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MethodArea {
-    Metaspace,
-    /// A permanent generation for metadata, and a StringTable of fixed size.
-    Jdk7,
-    /// The permanent generation also holds static fields, and copies of the strings that are interned.
-    Jdk6,
-}
-
-pub struct MetaspaceLimits {
-    pub method_area: MethodArea,
-    /// The classes of `java.base` are outside the limits, as those of HotSpot's class archive are.
-    pub share_base_classes: bool,
-    /// The first high-water mark.
-    pub threshold: usize,
-    pub max: Option<usize>,
-    /// `None` without compressed class pointers.
-    pub class_space: Option<usize>,
-    /// The two steps by which the mark is raised.
-    pub expansions: [usize; 2],
-    pub min_free_percent: usize,
-    pub max_free_percent: usize,
-}
-
 pub struct Vm {
     pub heap: Heap,
     pub layout: Layout,
@@ -131,6 +89,7 @@ pub struct Vm {
     pub classes_unloaded: AtomicU64,
     pub code_cache: compiler::CodeCache,
     compile_queue: compiler::queue::Queue,
+    tiering: &'static dyn interpreter::Tiering,
     hierarchy: compiler::hierarchy::Hierarchy,
     hooks: Box<dyn Hooks>,
     archive: Option<&'static archive::Archive>,
@@ -194,8 +153,9 @@ impl Vm {
             handlers,
             archive,
             is_dumping: matches!(sharing, Sharing::Dump),
-            code_cache: compiler::CodeCache::new(&low_memory, settings.compilation.as_ref())?,
+            code_cache: compiler::CodeCache::new(&low_memory, settings.compilation.as_ref().map(|it| it.cache_size))?,
             compile_queue: Default::default(),
+            tiering: &compiler::policy::Policy,
             hierarchy: Default::default(),
             layout: heap.layout(),
             strings: StringTable::new(

@@ -192,6 +192,11 @@ fn any_path_will_do_under_the_c_locale(folder: TempDir) {
     command.args(["fuzz", "--generator", "code", "--cases", "5", "--out", "出 力"]).current_dir(&folder);
     let output = command.env("LC_ALL", "C").env("TMPDIR", folder.path()).output().unwrap();
     assert!(output.status.success() && folder.path().join("出 力").is_dir(), "{output:?}");
+
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cupping"));
+    command.args(["diff", "--", "-cp", ".", "Program"]).current_dir(&folder);
+    let output = command.env("LC_ALL", "C").output().unwrap();
+    assert!(output.stdout.starts_with(b"the JVMs agree: exit status 0"), "{output:?}");
 }
 
 /// Waits for a condition, for far longer than it should take.

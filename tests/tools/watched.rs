@@ -83,7 +83,13 @@ impl Watched {
     pub fn start(java: &mut Command, flags: &str) -> Watched {
         let folder = workplace();
         java.args(HEAP.split(' ')).args(flags.split_whitespace()).args(["Watched", "an argument"]);
-        let mut child = java.current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = java
+            .current_dir(&folder)
+            .env("LC_ALL", "C.UTF-8")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut stdout, mut prelude) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         while !prelude.ends_with("ready\n") {
             assert_ne!(stdout.read_line(&mut prelude).unwrap(), 0, "it ended early: {prelude}");

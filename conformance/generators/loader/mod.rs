@@ -27,9 +27,9 @@ use super::{Generator, code};
 use crate::case::outer;
 use crate::javac::{Source, compile};
 use crate::oracle::Comparison;
+use crate::support::PROBE;
 use crate::{Case, Class, Outcome, Result};
 
-const PROBE: &str = "cupping.driver.Probe";
 const CLASSIC: Source = ("Classic.java", include_str!("../../java/samples/Classic.java"));
 const MODERN: Source = ("Modern.java", include_str!("../../java/samples/Modern.java"));
 

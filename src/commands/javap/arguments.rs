@@ -19,6 +19,7 @@ where possible options include:
   -c                               Show the instructions
   -s                               Show descriptors
   -sysinfo                         Show each file's location, date, size and SHA-256 hash
+  -verify                          Show why a class would not verify
   -constants                       Show the values of constant fields
   --module <module>, -m <module>   Look for the classes in this module
   -J<vm-option>                    Ignored, except for -J-Dfile.encoding=<name>
@@ -42,6 +43,7 @@ A class is given as a file, a URL or a name:
 pub struct Arguments {
     pub listing: ListingOptions,
     pub sysinfo: bool,
+    pub verify: bool,
     pub help: bool,
     pub version: bool,
     pub full_version: bool,
@@ -121,6 +123,7 @@ impl Arguments {
             "-c" => &mut self.listing.code,
             "-s" => &mut self.listing.descriptors,
             "-constants" => &mut self.listing.constants,
+            "-verify" => &mut self.verify,
             "-sysinfo" => &mut self.sysinfo,
             _ => return None,
         })

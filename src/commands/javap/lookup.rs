@@ -118,7 +118,7 @@ impl Finder {
         self.image.as_ref().map(|_| None).map_err(|error| anyhow!("class not found: {} ({error})", argument.display()))
     }
 
-    fn find_name(&self, name: &str) -> Result<Option<Found<'_>>> {
+    pub fn find_name(&self, name: &str) -> Result<Option<Found<'_>>> {
         if let Some(class) = self.before_image.try_find(name)? {
             return Ok(Some(class.into()));
         }

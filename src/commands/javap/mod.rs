@@ -8,10 +8,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
-use cupping_classpath::Jdk;
+use cupping_classfile::{ClassFile, FormatOptions, Rules, mutf8};
+use cupping_classpath::{Jdk, locale};
 use cupping_javap::Dialect;
+use cupping_verifier::ClassFileHierarchy;
 
 use super::classes;
+use super::verdict::{Verdict, judge, printable};
 use arguments::{Arguments, HELP, USAGE};
 use lookup::Finder;
 
@@ -48,7 +51,8 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn print_all(mut arguments: Arguments) -> Result<bool> {
-    arguments.listing.dialect = Jdk::find().map(|jdk| Dialect::of(jdk.feature())).unwrap_or_default();
+    let release = Jdk::find().ok().map(|jdk| jdk.feature());
+    arguments.listing.dialect = release.map(Dialect::of).unwrap_or_default();
     let (arguments, listing) = (&arguments, arguments.listing);
     if listing.dialect.nests_code && listing.lines && !listing.code && !listing.verbose {
         let consequence = "line number and local variable tables will not be printed";
@@ -62,8 +66,9 @@ fn print_all(mut arguments: Arguments) -> Result<bool> {
         classes::print(&format!("{}\n", if arguments.full_version { jdk.runtime_version() } else { jdk.version() }))?;
     }
     let finder = Finder::new(arguments)?;
-    let highest = highest_character(&arguments.encoding.clone().unwrap_or_else(locale_encoding));
-    let print = |class: &OsString| print_one(class, arguments, &finder, highest);
+    let highest = highest_character(&arguments.encoding.clone().unwrap_or_else(locale::encoding));
+    let rules = release.map(Rules::of).unwrap_or_default();
+    let print = |class: &OsString| print_one(class, arguments, &finder, highest, rules);
     classes::in_parallel(
         &arguments.classes,
         || print,
@@ -87,17 +92,20 @@ fn print_all(mut arguments: Arguments) -> Result<bool> {
     )
 }
 
-fn print_one(argument: &OsStr, arguments: &Arguments, finder: &Finder, highest: char) -> Result<Printed> {
+fn print_one(argument: &OsStr, arguments: &Arguments, finder: &Finder, highest: char, rules: Rules) -> Result<Printed> {
     let asked = argument.to_string_lossy();
     let found = finder.find(argument)?.with_context(|| format!("class not found: {asked}"))?;
     let provenance = (arguments.sysinfo || arguments.listing.verbose).then(|| finder.provenance(&found));
-    let listing =
-        cupping_javap::list(&found.bytes, arguments.listing, provenance.as_ref()).map_err(|error| {
-            match error.message().ends_with("truncated") {
-                true => anyhow!("unexpected end of file while reading {asked}"),
-                false => anyhow!("error while reading {asked}: {error}"),
-            }
-        })?;
+    let mut listing = cupping_javap::list(&found.bytes, arguments.listing, provenance.as_ref()).map_err(|error| {
+        match error.message().ends_with("truncated") {
+            true => anyhow!("unexpected end of file while reading {asked}"),
+            false => anyhow!("error while reading {asked}: {error}"),
+        }
+    })?;
+    if let Some(faults) = arguments.verify.then(|| faults_of(&found.bytes, finder, rules)).flatten() {
+        listing.text += &format!("\n{faults}");
+        listing.complains = true;
+    }
     let dotted = |name: &str| name.replace(['/', '$'], ".");
     let is_expected =
         asked.ends_with(".class") || listing.class_name.is_none_or(|name| dotted(&name) == dotted(&asked));
@@ -114,26 +122,23 @@ fn print_one(argument: &OsStr, arguments: &Arguments, finder: &Finder, highest: 
     })
 }
 
+/// A line for each fault. As with javap, a class that cannot be found is given the benefit of the doubt.
+fn faults_of(bytes: &[u8], finder: &Finder, rules: Rules) -> Option<String> {
+    let find = |name: &[u8]| Some(finder.find_name(&mutf8::lossy(name)).ok()??.bytes.into_owned());
+    let (major, minor) = ClassFile::version_of(bytes).ok()?;
+    let options = FormatOptions { expected_name: None, max_major_version: major, enable_preview: minor != 0, rules };
+    let Verdict::Rejected(faults) = judge(bytes, &"", options, &mut ClassFileHierarchy::new(find).with_rules(rules))
+    else {
+        return None;
+    };
+    Some(faults.iter().map(|fault| printable(&format!("{}: {}", fault.place(), fault.rule)) + "\n").collect())
+}
+
 /// The highest character that an encoding can hold. Any but ASCII and Latin-1 is taken for UTF-8.
 fn highest_character(encoding: &str) -> char {
     match &*encoding.to_uppercase() {
-        "ANSI_X3.4-1968" | "US-ASCII" | "ASCII" => '\x7f',
+        locale::ASCII | "US-ASCII" | "ASCII" => '\x7f',
         "ISO-8859-1" | "ISO8859_1" | "LATIN1" => '\u{ff}',
         _ => char::MAX,
     }
-}
-
-/// javap prints in the locale's encoding, which is ASCII if the locale is not installed.
-#[cfg(unix)]
-fn locale_encoding() -> String {
-    // SAFETY: No other thread has started. `nl_langinfo` returns a C string, which is copied at once.
-    unsafe {
-        libc::setlocale(libc::LC_CTYPE, c"".as_ptr());
-        std::ffi::CStr::from_ptr(libc::nl_langinfo(libc::CODESET)).to_string_lossy().into_owned()
-    }
-}
-
-#[cfg(not(unix))]
-fn locale_encoding() -> String {
-    "UTF-8".to_owned()
 }

@@ -6,14 +6,13 @@ mod class;
 mod code;
 mod constants;
 mod decimal;
-mod dialect;
 mod module;
 mod page;
 mod signature;
 
 use cupping_classfile::{ClassFile, ConstantPool, FormatError, Result, flags};
 
-pub use dialect::Dialect;
+pub use cupping_release::Dialect;
 use page::Page;
 
 /// What a listing shows. The default is that of `javap` without options.

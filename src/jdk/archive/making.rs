@@ -13,9 +13,9 @@ use cupping_classfile::{Opcode, flags};
 use cupping_classpath::Jdk;
 use cupping_vm::{JResult, Sharing, Thread, package_of, vm};
 
-use super::boot_layer;
+use crate::boot_layer;
 use crate::jvm::modules;
-use crate::{LAUNCH, Launch, launch, launcher, startup};
+use crate::{LAUNCH, Launch, actions, launch, startup};
 
 const PROGRAM: &str = "Greeting";
 /// What programs often need at their start, and the JDK's list leaves out.
@@ -55,7 +55,7 @@ fn in_child(
     sharing: Sharing,
     work: impl FnOnce(&'static Thread) -> io::Result<()>,
 ) -> io::Result<()> {
-    let release = cupping_classpath::Release::of(jdk.feature()).ok_or(io::ErrorKind::Unsupported)?;
+    let release = cupping_release::Release::of(jdk.feature()).ok_or(io::ErrorKind::Unsupported)?;
     let options =
         cupping_options::parse(arguments.to_vec(), release, |_| None).map_err(|_| io::ErrorKind::InvalidInput)?;
     let silence = File::options().write(true).open("/dev/null")?;
@@ -92,7 +92,7 @@ fn start_and<R>(t: &Thread, layer: &[u8], work: impl FnOnce() -> JResult<Option<
 
 /// Writes a line for each class that the program loads: its name, and the indices of the methods that ran.
 fn list_usage(t: &'static Thread, layer: &[u8], path: &Path) -> io::Result<()> {
-    start_and(t, layer, || Ok((launcher::act(t)? == 0).then_some(())))?;
+    start_and(t, layer, || Ok((actions::act(t)? == 0).then_some(())))?;
     let mut text = Vec::new();
     for class in vm().classes().into_iter().filter(|class| class.loader.is_boot() && !class.is_hidden) {
         text.extend(class.name);

@@ -1,6 +1,5 @@
 //! The class archive from the launcher's side: finding it in the user's cache, and making it at first use.
 
-pub mod boot_layer;
 mod cache;
 mod making;
 

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use cupping_classpath::Standing;
 use cupping_options::{Flags, Origin, split_quoted};
+use cupping_release::Standing;
 use cupping_vm::{JResult, Thread, known, known_methods};
 
 use super::command_syntax::{Arguments, Command, Form, Parameter};
 use super::heap_dump::{self, Request};
-use super::{agent, flags, heap_text, output_of, thread_dump, thread_file};
+use super::{agent, heap_text, output_of, thread_dump, thread_file};
+use crate::flags;
 use crate::launch;
 use crate::properties::VM_NAME;
 use crate::reflect::illegal_argument;

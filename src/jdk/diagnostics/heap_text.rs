@@ -3,15 +3,10 @@
 use std::collections::HashMap;
 
 use cupping_heap::SpaceUsage;
-use cupping_vm::{Area, Class, Extent, Module, StringTable, Thread, known, release, vm};
+use cupping_vm::{Area, Class, Extent, StringTable, Thread, known, release, vm};
 
-use super::pools::{Pool, Snapshot, has_permanent_generation};
-
-/// `java.base@17.0.15`, or `None` for an unnamed module.
-pub fn module_label(module: &Module) -> Option<String> {
-    let version = module.details.get().and_then(|details| details.version.as_ref());
-    module.name.as_ref().map(|name| version.map_or_else(|| name.clone(), |version| format!("{name}@{version}")))
-}
+use crate::pools::{Pool, Snapshot, has_permanent_generation};
+use crate::traces::module_label;
 
 /// `GC.class_histogram`. Unless `with_dead`, a full collection comes first.
 pub fn class_histogram(t: &Thread, with_dead: bool) -> String {

@@ -5,28 +5,18 @@ pub mod attach;
 pub mod command_syntax;
 pub mod commands;
 pub mod counters;
-pub mod flags;
 pub mod heap_dump;
 pub mod heap_text;
 pub mod out_of_memory;
-pub mod own_files;
-pub mod pools;
 pub mod thread_dump;
 pub mod thread_file;
 pub mod threads;
 
-use std::io::Write;
-
 use cupping_options::Level;
 use cupping_vm::{JResult, KnownMethod, Thread, Value};
 
-use crate::{launch, logging};
-
-/// Writes to standard output. A closed stream is no reason to stop the VM.
-pub fn print(text: &str) {
-    let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
-}
+use crate::host::print;
+use crate::{flags, launch, logging, own_files};
 
 /// Calls a method that gives a command's output as bytes.
 fn output_of(t: &Thread, method: &KnownMethod, arguments: &[Value]) -> JResult<String> {

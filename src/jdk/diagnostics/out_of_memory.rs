@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cupping_vm::Thread;
 
-use super::{flags, heap_dump, print};
+use super::heap_dump;
+use crate::flags;
+use crate::host::print;
 use crate::launch;
 
 const EXIT_STATUS: i32 = 3;

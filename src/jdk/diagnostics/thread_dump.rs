@@ -1,11 +1,10 @@
 //! The thread dump, in the format of `jstack`.
 
-use cupping_classfile::mutf8;
-use cupping_vm::{Class, Handle, Method, Status, Thread, known, release};
+use cupping_vm::{Class, Handle, Status, Thread, known, release};
 
-use super::heap_text::module_label;
 use super::threads::{ThreadSnapshot, cpu_time, deadlocks, id_of};
 use crate::properties::{VM_NAME, vm_info};
+use crate::traces::frame_line;
 
 /// `with_locks` adds the `java.util.concurrent` locks, and `extended` the bytes that each thread has allocated.
 pub fn dump(t: &Thread, with_locks: bool, extended: bool) -> String {
@@ -84,18 +83,6 @@ fn lock(object: Handle) -> String {
         true => format!("<{address:#018x}> (a {class} for {})", Class::of_mirror(object.object())),
         false => format!("<{address:#018x}> (a {class})"),
     }
-}
-
-pub fn frame_line(method: &Method, bci: Option<u16>) -> String {
-    let class = method.class();
-    let place = match (class.source_file().map(mutf8::lossy), bci.and_then(|bci| method.line_number(bci))) {
-        _ if method.is_native() => "Native Method".to_owned(),
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (Some(file), None) => file.to_string(),
-        (None, _) => "Unknown Source".to_owned(),
-    };
-    let module = module_label(class.module()).map(|label| label + "/").unwrap_or_default();
-    format!("\tat {class}.{}({module}{place})\n", mutf8::lossy(method.name))
 }
 
 fn stack(thread: &ThreadSnapshot) -> String {

@@ -4,8 +4,8 @@ use cupping_vm::{Handle, JResult, Status, Thread, TraceEntry, known, known_class
 
 use super::threads::{PARK_BLOCKER, ThreadSnapshot};
 use crate::abi::Ref;
-use crate::jvm::stack::{STACK_TRACE_ELEMENT, new_trace};
 use crate::reflect::array_from;
+use crate::traces::{STACK_TRACE_ELEMENT, new_trace};
 
 known_classes! {
     DUMPER = "jdk/internal/vm/ThreadDumper";

@@ -5,7 +5,7 @@ pub mod upcall;
 
 use cupping_vm::{CFrame, Class, Object, known_classes, known_fields};
 
-use crate::natives::method_handles::{PARAMETER_TYPES, RESULT_TYPE};
+use crate::member_names::{PARAMETER_TYPES, RESULT_TYPE};
 
 known_classes! {
     STORAGE = "jdk/internal/foreign/abi/VMStorage";

@@ -6,7 +6,7 @@ use cupping_vm::{Class, Handle, Thread, known, known_methods, vm};
 
 use super::{ERROR, OK};
 use crate::abi::{Ref, in_vm, object_of};
-use crate::diagnostics::thread_dump::frame_line;
+use crate::traces::frame_line;
 
 known_methods! {
     PRINT_STACK_TRACE = known::THROWABLE, "printStackTrace", "()V";

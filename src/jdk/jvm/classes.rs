@@ -6,6 +6,7 @@ use cupping_vm::{Class, ClassKind, Handle, JResult, Thread, known, known_classes
 
 use crate::abi::Ref;
 use crate::launch;
+use crate::reflect::name_of;
 use crate::reflect::{array_from, attribute_bytes, class_array, generic_signature, is_record, string_array};
 
 known_classes! {
@@ -13,20 +14,11 @@ known_classes! {
 }
 
 known_fields! {
-    CLASS_NAME = known::CLASS, "name";
     CLASSES = DIRECTIVES, "classes";
     CLASS_ENABLED = DIRECTIVES, "classEnabled";
     PACKAGES = DIRECTIVES, "packages";
     PACKAGE_ENABLED = DIRECTIVES, "packageEnabled";
     DEFAULT = DIRECTIVES, "deflt";
-}
-
-/// `Class.getName`, which the mirror caches.
-pub fn name_of(t: &Thread, class: &'static Class) -> JResult<Handle> {
-    class.mirror().get_ref(t, &CLASS_NAME).map_or_else(
-        || t.intern_mutf8(&class.external_name()).inspect(|&name| class.mirror().set_ref(&CLASS_NAME, name)),
-        Ok,
-    )
 }
 
 fn check_nesting(t: &Thread, outer: &'static Class, inner: &'static Class) -> JResult<()> {

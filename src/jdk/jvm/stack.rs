@@ -1,64 +1,26 @@
 //! Stack traces, and the walks that find callers for security's sake.
 
 use cupping_vm::{
-    Class, Handle, JResult, Loader, Mark, Method, Thread, TraceEntry, backtrace, known, known_classes, known_fields,
+    Class, Handle, JResult, Loader, Mark, Thread, TraceEntry, backtrace, known, known_classes, known_fields,
 };
 
-use super::classes::name_of;
 use crate::abi::Ref;
 use crate::launch;
 use crate::reflect::{array_from, class_array};
+use crate::traces::fill_element;
 
 known_classes! {
-    STACK_TRACE_ELEMENT = "java/lang/StackTraceElement";
     ACCESS_CONTROLLER = "java/security/AccessController";
     ACCESS_CONTROL_CONTEXT = "java/security/AccessControlContext";
     PROTECTION_DOMAIN = "java/security/ProtectionDomain";
 }
 
 known_fields! {
-    ELEMENT_CLASS = STACK_TRACE_ELEMENT, "declaringClassObject";
-    ELEMENT_CLASS_NAME = STACK_TRACE_ELEMENT, "declaringClass";
-    ELEMENT_LOADER_NAME = STACK_TRACE_ELEMENT, "classLoaderName";
-    ELEMENT_MODULE_NAME = STACK_TRACE_ELEMENT, "moduleName";
-    ELEMENT_MODULE_VERSION = STACK_TRACE_ELEMENT, "moduleVersion";
-    ELEMENT_METHOD_NAME = STACK_TRACE_ELEMENT, "methodName";
-    ELEMENT_FILE_NAME = STACK_TRACE_ELEMENT, "fileName";
-    ELEMENT_LINE = STACK_TRACE_ELEMENT, "lineNumber";
-    LOADER_NAME = known::CLASS_LOADER, "name";
     INHERITED_CONTEXT = known::THREAD, "inheritedAccessControlContext";
     CONTEXT_DOMAINS = ACCESS_CONTROL_CONTEXT, "context";
     CONTEXT_PRIVILEGED_CONTEXT = ACCESS_CONTROL_CONTEXT, "privilegedContext";
     CONTEXT_IS_PRIVILEGED = ACCESS_CONTROL_CONTEXT, "isPrivileged";
     CONTEXT_IS_AUTHORIZED = ACCESS_CONTROL_CONTEXT, "isAuthorized";
-}
-
-pub fn fill_element(t: &Thread, element: Handle, method: &'static Method, bci: Option<u16>) -> JResult<()> {
-    let (class, module) = (method.class(), method.class().module());
-    let intern = |text: Option<&[u8]>| text.map(|text| t.intern_mutf8(text)).transpose();
-    let version = module.details.get().and_then(|details| details.version.as_deref());
-    if class.mirror().object().get_ref(&known::CLASS_SOURCE_FILE).is_none() {
-        class.mirror().set_ref(&known::CLASS_SOURCE_FILE, intern(class.source_file())?);
-    }
-    element.set_ref(&ELEMENT_CLASS, class.mirror());
-    element.set_ref(&ELEMENT_CLASS_NAME, name_of(t, class)?);
-    element.set_ref(&ELEMENT_METHOD_NAME, t.intern_mutf8(method.name)?);
-    element.set_ref(&ELEMENT_LOADER_NAME, class.loader.object().and_then(|loader| loader.get_ref(t, &LOADER_NAME)));
-    element.set_ref(&ELEMENT_MODULE_NAME, intern(module.name.as_deref().map(str::as_bytes))?);
-    element.set_ref(&ELEMENT_MODULE_VERSION, intern(version.map(str::as_bytes))?);
-    element.set_ref(&ELEMENT_FILE_NAME, class.mirror().get_ref(t, &known::CLASS_SOURCE_FILE));
-    let line = bci.and_then(|bci| method.line_number(bci)).map_or(-1, i32::from);
-    element.set(&ELEMENT_LINE, if method.is_native() { -2 } else { line });
-    Ok(())
-}
-
-/// A `StackTraceElement[]`.
-pub fn new_trace(t: &Thread, entries: &[TraceEntry]) -> JResult<Handle> {
-    let class = STACK_TRACE_ELEMENT.initialized(t)?;
-    array_from(t, class, entries, |entry| {
-        let element = t.new_object(class)?;
-        fill_element(t, element, entry.method, entry.bci).map(|()| element)
-    })
 }
 
 pub fn fill_in_stack_trace(t: &Thread, throwable: Handle) -> JResult<()> {
@@ -102,7 +64,7 @@ jvm_functions! {
     }
 
     fn JVM_GetExtendedNPEMessage(t, exception: Handle) -> Ref {
-        let wanted = crate::diagnostics::flags::read(|flags| flags.show_code_details_in_exception_messages);
+        let wanted = crate::flags::read(|flags| flags.show_code_details_in_exception_messages);
         let top = backtrace::entries(exception.object()).into_iter().next().filter(|top| wanted && !top.under_hidden_frame);
         top.and_then(|top| crate::null_message::describe(top.method, top.bci?.into())).map(|text| t.new_string(&text)).transpose()
     }

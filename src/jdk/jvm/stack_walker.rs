@@ -5,10 +5,10 @@ use cupping_vm::{
     release,
 };
 
-use super::stack::fill_element;
 use crate::abi::Ref;
-use crate::natives::method_handles::{CALLER_SENSITIVE, fill_for_method};
-use crate::natives::resolved_methods;
+use crate::member_names::resolved_methods;
+use crate::member_names::{CALLER_SENSITIVE, fill_for_method};
+use crate::traces::fill_element;
 
 const CLASSES_ONLY: i32 = 0x2;
 const CALLER_CLASS: i32 = 0x4;

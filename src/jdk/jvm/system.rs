@@ -1,58 +1,17 @@
 //! `System` and `Runtime`: time, memory, properties and exit.
 
-use std::sync::LazyLock;
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use cupping_vm::{Handle, Thread, vm};
 
 use crate::abi::{Ref, in_vm};
+use crate::host::nanos_since_epoch;
 use crate::launch;
 use crate::reflect::string_array;
-
-pub fn nanos_since_epoch() -> i128 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or_else(|it| -(it.duration().as_nanos() as i128), |it| it.as_nanos() as i128)
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    (nanos_since_epoch() / 1_000_000) as i64
-}
-
-/// The monotonic clock's own reading, which native code compares with its own.
-#[unsafe(no_mangle)]
-pub extern "C" fn JVM_NanoTime() -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a local.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
-}
 
 /// Nanoseconds from `seconds` until now, or -1 if that is over 2^32 seconds either way.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetNanoTimeAdjustment(_: &Thread, _class: Ref, seconds: i64) -> i64 {
     let nanos = nanos_since_epoch() - i128::from(seconds) * 1_000_000_000;
     if nanos.abs() >= 1_000_000_000 << 32 { -1 } else { nanos as i64 }
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    match launch().options.flags.active_processor_count {
-        count if count > 0 => count as i32,
-        _ => {
-            static LIMIT: LazyLock<Option<u64>> = LazyLock::new(|| launch().options.processor_limit());
-            u64::from(allowed_processors()).min(LIMIT.unwrap_or(u64::MAX)) as i32
-        }
-    }
-}
-
-/// Those that the process may be scheduled on.
-fn allowed_processors() -> u32 {
-    let mut mask = [0u64; 128];
-    // SAFETY: the call fills no more than the mask's size.
-    unsafe { libc::sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr().cast()) };
-    mask.iter().map(|word| word.count_ones()).sum::<u32>().max(1)
 }
 
 #[unsafe(no_mangle)]

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use cupping_vm::{Handle, JResult, Thread, TraceEntry, known, known_fields, known_methods, vm};
 
-use super::stack::{STACK_TRACE_ELEMENT, new_trace};
 use crate::abi::Ref;
 use crate::reflect::{array_from, illegal_argument};
+use crate::traces::{STACK_TRACE_ELEMENT, new_trace};
 
 known_fields! {
     STILLBORN = known::THREAD, "stillborn";

@@ -7,8 +7,8 @@ use cupping_options::Level;
 use cupping_vm::Extent;
 
 use super::{log, log_at};
-use crate::diagnostics::pools::{Collection, Pool, Snapshot, has_permanent_generation};
 use crate::launch;
+use crate::pools::{Collection, Pool, Snapshot, has_permanent_generation};
 
 pub fn log_set_up() {
     // Tools that read these logs choose their parser by this line.
@@ -19,7 +19,7 @@ pub fn log_set_up() {
             "Version: {} (release)\nCPUs: {} available\nCompressed Oops: Enabled (Zero based)\n\
              Heap Initial Capacity: {}M\nHeap Max Capacity: {}M",
             launch().jdk.runtime_version(),
-            crate::jvm::system::JVM_ActiveProcessorCount(),
+            crate::host::JVM_ActiveProcessorCount(),
             flags.initial_heap_size >> 20,
             flags.max_heap_size >> 20
         )

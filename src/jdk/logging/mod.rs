@@ -110,7 +110,7 @@ fn log_at(time: impl FnOnce() -> Instant, tags: &[&str], level: Level, message: 
         match &mut sink.file {
             Some(file) => drop(file.write(&text)),
             None if output.target == LogTarget::Stderr => drop(std::io::stderr().write_all(text.as_bytes())),
-            None => crate::diagnostics::print(&text),
+            None => crate::host::print(&text),
         }
     }
 }
@@ -125,7 +125,7 @@ fn decoration(decorator: Decorator, time: Instant, tags: &[&str], level: Level) 
         Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
         Decorator::TimeMillis => format!("{}ms", date().timestamp_millis()),
         Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
-        Decorator::TimeNanos => format!("{}ns", crate::jvm::system::JVM_NanoTime() - time.elapsed().as_nanos() as i64),
+        Decorator::TimeNanos => format!("{}ns", crate::host::JVM_NanoTime() - time.elapsed().as_nanos() as i64),
         Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
         Decorator::Hostname => {
             std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned()

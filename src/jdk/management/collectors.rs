@@ -6,8 +6,8 @@ use cupping_vm::{Handle, JResult, Thread, Value, known, known_classes, known_met
 use super::memory::{EXTENDED_COLLECTOR_BEAN, MEMORY_USAGE, manager_bean, manager_of, pool_usage};
 use super::notifications;
 use crate::abi::Ref;
-use crate::diagnostics::pools::{Collection, Manager, Pool, Snapshot};
-use crate::jvm::system::JVM_CurrentTimeMillis;
+use crate::host::JVM_CurrentTimeMillis;
+use crate::pools::{Collection, Manager, Pool, Snapshot};
 use crate::reflect::array_from;
 
 known_classes! {

@@ -4,8 +4,8 @@ use cupping_options::{Category, FlagInfo, FlagValue, Flags, Origin};
 use cupping_vm::{Handle, JResult, Thread, Value, known_classes, known_methods};
 
 use crate::abi::Ref;
-use crate::diagnostics::flags::{self, is_unlocked};
 use crate::diagnostics::heap_dump::{self, Request};
+use crate::flags::{self, is_unlocked};
 use crate::reflect::{illegal_argument, string_array};
 
 known_classes! {

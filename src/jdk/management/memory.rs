@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 
 use super::notifications::{self, Watch};
 use crate::abi::Ref;
-use crate::diagnostics::pools::{Manager, Pool, Snapshot};
 use crate::logging;
+use crate::pools::{Manager, Pool, Snapshot};
 use crate::reflect::array_from;
 
 known_classes! {

@@ -14,7 +14,6 @@ mod threads;
 use cupping_vm::{Thread, known};
 
 pub use notifications::after_collection;
-pub use runtime::start_time;
 
 use crate::abi::Table;
 use crate::abi::in_vm;

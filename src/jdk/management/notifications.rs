@@ -9,7 +9,7 @@ use cupping_vm::{Extent, Handle, JResult, Thread, Value, known_classes, known_me
 use parking_lot::{Condvar, Mutex};
 
 use super::{collectors, memory};
-use crate::diagnostics::pools::{Collection, Manager, Pool, Snapshot};
+use crate::pools::{Collection, Manager, Pool, Snapshot};
 
 /// Between collections, usage thresholds are checked this often, so that allocation need not know of them.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);

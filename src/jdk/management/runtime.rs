@@ -6,8 +6,8 @@ use cupping_options::Level;
 use cupping_vm::{known_classes, vm};
 
 use crate::diagnostics::threads::alive;
-use crate::jvm::system::JVM_CurrentTimeMillis;
-use crate::{launch, logging};
+use crate::host::{start_time, uptime_millis};
+use crate::logging;
 
 known_classes! {
     VM_MANAGEMENT = "sun/management/VMManagementImpl";
@@ -24,16 +24,6 @@ const SUPPORTED: [&str; 9] = [
     "gcNotificationSupport",
     "remoteDiagnosticCommandsSupport",
 ];
-
-fn uptime_millis() -> i64 {
-    launch().started.elapsed().as_millis() as i64
-}
-
-/// In milliseconds since the epoch.
-pub fn start_time() -> i64 {
-    static STARTED: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
-    *STARTED.get_or_init(|| JVM_CurrentTimeMillis() - uptime_millis())
-}
 
 natives! { NATIVES;
     fn initOptionalSupportFields(_t) -> () {

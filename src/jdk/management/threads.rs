@@ -7,8 +7,8 @@ use cupping_vm::{Handle, JResult, Object, Thread, Value, WaitCounter, known, kno
 
 use crate::abi::Ref;
 use crate::diagnostics::threads::{ThreadSnapshot, alive, cpu_time, deadlocks, id_of};
-use crate::jvm::stack::new_trace;
 use crate::reflect::{array_from, illegal_argument};
+use crate::traces::new_trace;
 
 const SUSPENDED: i32 = 0x10_0000;
 const IN_NATIVE: i32 = 0x40_0000;

@@ -4,18 +4,17 @@
 mod continuations;
 mod image;
 mod lang;
-pub mod method_handles;
 mod perf;
-pub mod resolved_methods;
 mod unsafe_access;
 
 use cupping_classfile::flags;
-use cupping_classpath::release::Member;
+use cupping_release::Member;
 use cupping_vm::{JResult, Method, NativeFunction, Thread, known, polymorphic_declaration, release};
 
 use crate::abi::Table;
 use crate::foreign::{downcall, upcall};
 use crate::jvm::{stack, stack_walker};
+use crate::member_names;
 
 natives! { NOTHING_TO_REGISTER;
     fn registerNatives(_t) -> () {
@@ -65,7 +64,7 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
         b"java/lang/Throwable" => &[lang::THROWABLE],
         b"java/lang/reflect/Array" => &[lang::ARRAY],
         b"jdk/internal/reflect/Reflection" => &[lang::REFLECTION],
-        b"java/lang/invoke/MethodHandleNatives" => &[method_handles::NATIVES, NOTHING_TO_REGISTER],
+        b"java/lang/invoke/MethodHandleNatives" => &[member_names::NATIVES, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/Unsafe" => &[unsafe_access::NATIVES, unsafe_access::ACCESSORS, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/ScopedMemoryAccess" => &[unsafe_access::SCOPED, NOTHING_TO_REGISTER],
         b"jdk/internal/jimage/NativeImageBuffer" => &[image::NATIVES],

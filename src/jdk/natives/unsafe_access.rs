@@ -259,7 +259,7 @@ natives! { NATIVES;
     }
 
     fn park(t, _this: Ref, is_deadline: bool, time: i64) -> () {
-        let nanos = if is_deadline { i128::from(time) * 1_000_000 - crate::jvm::system::nanos_since_epoch() } else { time.into() };
+        let nanos = if is_deadline { i128::from(time) * 1_000_000 - crate::host::nanos_since_epoch() } else { time.into() };
         t.park((is_deadline || time != 0).then(|| Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64)));
         t.check_async_exception()
     }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use cupping_classpath::{Jdk, Release};
+use cupping_classpath::Jdk;
 use cupping_heap::Heap;
 use cupping_options::{LaunchError, Message, Options, Stream, parse};
+use cupping_release::Release;
 use rstest::rstest;
 
 const VARIABLES: [&str; 4] = ["CLASSPATH", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"];

@@ -4,15 +4,13 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use cupping_classfile::{ClassFile, ConstantPool};
-
 use super::{Archive, name_hash};
 use crate::interpreter::quicken::quicken_for_archive;
 use crate::interpreter::translate::translation_of;
 use crate::metadata::class::State;
 use crate::metadata::holder::Holder;
 use crate::metadata::low::PAGE;
-use crate::{Low, Mark, Method, Thread, Vm, vm};
+use crate::{Low, Mark, Method, Thread, Vm};
 
 const PIECE: usize = 16 * PAGE;
 
@@ -21,16 +19,6 @@ const PIECE: usize = 16 * PAGE;
 pub(crate) fn lay_out(shared: &Holder, boot: &Holder) {
     shared.class_space.keep_together(2 << 20);
     [&shared.arena, &shared.code_space, &boot.arena].into_iter().for_each(|arena| arena.keep_together(16 << 20));
-}
-
-/// Moves what comes before a class's methods to where the rest of its metadata is. Their code is seldom read again.
-pub(crate) fn with_pool_apart(mut file: ClassFile<'static>) -> ClassFile<'static> {
-    let (arena, bytes) = (&vm().boot().shared.arena, file.pool.bytes());
-    let first_method = file.methods.first().map(|method| method.attributes.bytes().as_ptr() as usize);
-    let front = &bytes[..first_method.map_or(bytes.len(), |address| address - bytes.as_ptr() as usize)];
-    file.pool = ConstantPool::from_parts(arena.copy(front), file.pool.offsets().to_vec().leak());
-    file.fields.iter_mut().for_each(|field| field.attributes = field.attributes.copied(|bytes| arena.copy(bytes)));
-    file
 }
 
 impl Vm {

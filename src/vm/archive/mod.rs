@@ -7,7 +7,7 @@
 mod dump;
 pub(crate) mod objects;
 
-pub(crate) use dump::{lay_out, with_pool_apart};
+pub(crate) use dump::lay_out;
 
 use std::fs::File;
 use std::io;

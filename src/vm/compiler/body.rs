@@ -6,14 +6,12 @@ use cupping_classfile::decode;
 use smallvec::SmallVec;
 
 use super::{Comparison, Intrinsic, MAX_REGISTERS, Op, Storage};
-use crate::interpreter::code::{Event, Translation};
-use crate::interpreter::op::{Call, Form};
 use crate::interpreter::quicken::pool_index;
+use crate::metadata::op::Register;
+use crate::metadata::op::{Call, Form};
+use crate::metadata::translation::{Event, Translation};
 use crate::runtime::frames::register_at;
 use crate::{Class, Dispatch, Field, Handle, LeafFunction, Low, Method, Object, Slot, Thread, known, vm};
-
-/// The arguments are the first registers.
-pub type Register = u16;
 
 pub struct Body {
     pub method: &'static Method,
@@ -95,7 +93,7 @@ impl Body {
     /// `None` if the method has never run or cannot be compiled. Local handles keep the profile's classes loaded.
     pub fn of(t: &Thread, method: &'static Method) -> Option<Body> {
         let translation = method.translation.get().filter(|_| method.is_compilable())?;
-        let positions = translation.instructions(&vm().handlers.lock());
+        let positions = vm().handlers.lock().instructions(translation);
         let decoder = Decoder { t, method, translation, positions: &positions };
         let instructions = positions.iter().map(|&(position, form)| decoder.instruction(position, form)).collect();
         Some(Body { method, instructions, registers: translation.registers as usize, calls: translation.calls() })
@@ -171,7 +169,7 @@ impl Decoder<'_> {
         let word = |index| translation.word(position + operands.first_immediate() + index);
         let target = |index| self.index_of(translation.position_of(word(index) as usize));
         let site = op.needs_site().then(|| translation.site_at(translation.address_of(position) as usize));
-        let handler = |handler: &crate::interpreter::code::Handler| {
+        let handler = |handler: &crate::metadata::translation::Handler| {
             // SAFETY: a catch type's entry resolves to a class.
             let class = (handler.catch_type != 0)
                 .then(|| unsafe { self.method.class().entry(handler.catch_type).metadata() }.ok_or(()));

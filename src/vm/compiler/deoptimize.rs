@@ -5,8 +5,8 @@
 use std::cell::RefCell;
 
 use super::{Exit, ExitFrame, ExitKind, Source, Storage, VirtualObject};
-use crate::interpreter::op::{Call, Form, Op};
 use crate::interpreter::x64::Resumption;
+use crate::metadata::op::{Call, Form, Op};
 use crate::runtime::frames::{Activation, IP_SLOT, METHOD_SLOT, register_offset};
 use crate::{Handle, JResult, Object, Thread, Value, vm};
 

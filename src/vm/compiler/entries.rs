@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
+use super::deoptimize::deoptimize;
 use crate::interpreter::slow_paths;
 use crate::interpreter::x64::{Adapter, Stub};
 use crate::runtime::object::CLASS_OFFSET;
-use crate::{Class, Low, Method, Object, Thread, vm};
+use crate::{Class, Low, Object, Thread, vm};
 
 /// Unless it says otherwise, an entry keeps every register, ignores its first argument, may collect, and leaves its
 /// result in the thread.
@@ -40,8 +41,9 @@ pub enum Entry {
 
 impl Entry {
     pub fn address(self) -> usize {
+        let address_of = |adapter| vm().handlers.stub(Stub::Adapter(adapter)) as usize;
         let function = match self {
-            Entry::Exit => return vm().handlers.stub(Stub::Adapter(Adapter::Deoptimize)) as usize,
+            Entry::Exit => return address_of(Adapter::Deoptimize(deoptimize as *const () as usize)),
             Entry::FloatRemainder => return slow_paths::float_remainder as *const () as usize,
             Entry::DoubleRemainder => return slow_paths::double_remainder as *const () as usize,
             Entry::IsSubtype => is_subtype as *const (),
@@ -55,7 +57,7 @@ impl Entry {
             Entry::Select => slow_paths::select as *const (),
             Entry::RegisterFinalizer => slow_paths::register_finalizer as *const (),
         };
-        vm().handlers.stub(Stub::Adapter(Adapter::Runtime(function as usize))) as usize
+        address_of(Adapter::Runtime(function as usize))
     }
 }
 
@@ -103,11 +105,4 @@ extern "C" fn allocate(t: &Thread, class: &'static Class, length: u32) -> u64 {
         }
     });
     Object::to_bits(object).into()
-}
-
-pub(crate) extern "C" fn find_adapter(_: &Thread, method: &Method) -> u64 {
-    let (handlers, (arguments, result)) = (&vm().handlers, method.compiled_signature());
-    let adapter = handlers.stub(Stub::Adapter(Adapter::FromCompiled(arguments, result)));
-    let _ = method.compiled_entry.compare_exchange(handlers.find_adapter, adapter, Ordering::AcqRel, Ordering::Relaxed);
-    adapter.into()
 }

@@ -5,9 +5,7 @@
 //! a class never invalidates it. When a check fails, it *exits*: the interpreter goes on from that point, and the code
 //! is discarded. Discarding code never changes a result.
 
-mod artifact;
 mod body;
-pub(crate) mod cache;
 pub(crate) mod deoptimize;
 pub(crate) mod entries;
 pub(crate) mod hierarchy;
@@ -15,17 +13,16 @@ pub mod layout;
 pub(crate) mod policy;
 pub(crate) mod queue;
 
-pub use artifact::{Artifact, CallSite, Exit, ExitFrame, ExitKind, Scope, Source, VirtualObject};
-pub use body::{Body, Callee, ClassProfile, Handler, Instruction, Operand, Register};
-pub use cache::CodeCache;
+pub use crate::runtime::artifact::{Artifact, CallSite, Exit, ExitFrame, ExitKind, Scope, Source, VirtualObject};
+pub use crate::runtime::code_cache::CodeCache;
+pub use body::{Body, Callee, ClassProfile, Handler, Instruction, Operand};
 pub use entries::Entry;
 
-pub use crate::interpreter::op::{Comparison, Condition, FloatOp, IntegerOp, Intrinsic, Number, Op, Storage, Width};
 pub use crate::interpreter::slow_paths::Fault;
+pub use crate::metadata::op::{
+    Comparison, Condition, FloatOp, IntegerOp, Intrinsic, MAX_REGISTERS, Number, Op, Register, Storage, Width,
+};
 use crate::{Method, Thread};
-
-/// Methods with larger frames are only interpreted.
-pub const MAX_REGISTERS: usize = 1024;
 
 pub trait Compiler: Send + Sync {
     /// Runs on the compiler's thread, which it should let stop at safepoints. The error says why it gave up.

@@ -1,28 +1,19 @@
 //! When to compile. The interpreter polls after a fixed number of calls and loop iterations, and each poll is a sample
 //! of where the time goes, so no method needs a counter of its own.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ExitKind, LoopEntry, Task};
-use crate::interpreter::code::Translation;
+use crate::interpreter::Tiering;
 use crate::interpreter::quicken::quicken_ahead;
 use crate::interpreter::x64::{Adapter, Stub};
+use crate::metadata::translation::{History, Translation};
 use crate::{Frame, Method, Thread, vm};
 
-/// It also bounds the time to reach a safepoint. A prime does not fall into step with a loop.
-const MAX_TICKS_PER_POLL: u32 = 1021;
 /// After this many exits, a method is compiled with all its paths, seen or not.
 const TRUSTING_EXITS: u32 = 8;
 /// After this many it stays in the interpreter.
 const MAX_EXITS: u32 = 40;
-
-#[derive(Default)]
-pub(crate) struct History {
-    /// Since the method was last compiled or left.
-    pub samples: AtomicU32,
-    exits: AtomicU32,
-    hoisting_failed: AtomicBool,
-}
 
 impl History {
     pub(crate) fn note_exit(&self, kind: ExitKind) {
@@ -46,48 +37,43 @@ impl History {
     }
 }
 
-pub(crate) fn collects_profiles() -> bool {
-    vm().settings.compilation.is_some()
-}
+pub(crate) struct Policy;
 
-pub(crate) fn ticks_per_poll() -> u32 {
-    vm().settings.compilation.as_ref().map_or(MAX_TICKS_PER_POLL, |it| (it.threshold / 4).clamp(1, MAX_TICKS_PER_POLL))
-}
+impl Tiering for Policy {
+    /// Under `-Xcomp`, compiles a method that is about to be called.
+    fn prepared(&self, t: &Thread, method: &'static Method) {
+        let is_eager = vm().settings.compilation.as_ref().is_some_and(|it| it.eagerly) && vm().started.load(Relaxed);
+        let translation = method.translation.get().filter(|_| is_eager);
+        if let Some((translation, task)) = translation.and_then(|it| Some((it, it.history.task(method, None)?))) {
+            quicken_ahead(t, method, translation);
+            vm().compile_queue.submit(t, task);
+        }
+    }
 
-/// Under `-Xcomp`, compiles a method that is about to be called.
-pub(crate) fn prepared(t: &Thread, method: &'static Method) {
-    let is_eager = vm().settings.compilation.as_ref().is_some_and(|it| it.eagerly) && vm().started.load(Relaxed);
-    let translation = method.translation.get().filter(|_| is_eager);
-    if let Some((translation, task)) = translation.and_then(|it| Some((it, it.history.task(method, None)?))) {
-        quicken_ahead(t, method, translation);
-        vm().compile_queue.submit(t, task);
+    fn sample(&self, t: &Thread, frame: Frame, translation: &'static Translation, position: usize) -> Option<u32> {
+        let (vm, history) = (vm(), &translation.history);
+        let compilation = vm.settings.compilation.as_ref().filter(|_| vm.started.load(Relaxed))?;
+        let samples = history.samples.load(Relaxed).saturating_add(1);
+        history.samples.store(samples, Relaxed);
+        let needed = (compilation.threshold / t.ticks_per_poll).max(1);
+        if samples < needed {
+            return None;
+        }
+        let in_loop = translation.loops.binary_search_by_key(&(position as u32), |entry| entry.0).ok();
+        let in_loop = in_loop.filter(|_| compilation.enters_loops);
+        // A method that is still in its first call may never be called again.
+        let is_first_call = translation.calls() <= 1;
+        if in_loop.is_none() || !is_first_call {
+            vm.compile_queue.submit(t, history.task(frame.method, None)?);
+        }
+        let (position, types) = translation.loops[in_loop?];
+        let locks = t.locks.held().iter().rev().take_while(|held| held.frame.get() == frame.id()).count();
+        let task = history.task(frame.method, Some(LoopEntry { position, types, locks }))?;
+        let key = task.key();
+        if samples >= 2 * needed || is_first_call {
+            vm.compile_queue.submit(t, task);
+        }
+        t.result.set(vm.code_cache.find(key)?.start as u64);
+        Some(vm.handlers.stub(Stub::Adapter(Adapter::EnterLoop)))
     }
-}
-
-/// Counts a poll at `position`. Returns the handler that enters compiled code there, if there is any.
-pub(crate) fn sample(t: &Thread, frame: Frame, translation: &'static Translation, position: usize) -> Option<u32> {
-    let (vm, history) = (vm(), &translation.history);
-    let compilation = vm.settings.compilation.as_ref().filter(|_| vm.started.load(Relaxed))?;
-    let samples = history.samples.load(Relaxed).saturating_add(1);
-    history.samples.store(samples, Relaxed);
-    let needed = (compilation.threshold / ticks_per_poll()).max(1);
-    if samples < needed {
-        return None;
-    }
-    let in_loop = translation.loops.binary_search_by_key(&(position as u32), |entry| entry.0).ok();
-    let in_loop = in_loop.filter(|_| compilation.enters_loops);
-    // A method that is still in its first call may never be called again.
-    let is_first_call = translation.calls() <= 1;
-    if in_loop.is_none() || !is_first_call {
-        vm.compile_queue.submit(t, history.task(frame.method, None)?);
-    }
-    let (position, types) = translation.loops[in_loop?];
-    let locks = t.locks.held().iter().rev().take_while(|held| held.frame.get() == frame.id()).count();
-    let task = history.task(frame.method, Some(LoopEntry { position, types, locks }))?;
-    let key = task.key();
-    if samples >= 2 * needed || is_first_call {
-        vm.compile_queue.submit(t, task);
-    }
-    t.result.set(vm.code_cache.find(key)?.start as u64);
-    Some(vm.handlers.stub(Stub::Adapter(Adapter::EnterLoop)))
 }

@@ -1,15 +1,16 @@
 //! The compiler's thread and its queue.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use parking_lot::{Condvar, Mutex};
 
-use super::cache::Key;
 use super::{Compilation, Task};
-use crate::{Handle, Method, Thread, Vm, spawn_os_thread, vm};
+use crate::interpreter::x64::{Adapter, Stub};
+use crate::runtime::code_cache::Key;
+use crate::runtime::code_log::print;
+use crate::{Handle, Low, Thread, Vm, spawn_os_thread, vm};
 
 const STACK_SIZE: usize = 16 << 20;
 
@@ -47,6 +48,12 @@ pub struct Attempt {
     pub name: String,
     pub bytecode_size: usize,
     pub is_loop: bool,
+}
+
+impl Task {
+    pub(crate) fn key(&self) -> Key {
+        (Low::new(self.method).address(), self.loop_entry.map(|entry| (entry.position, entry.locks)))
+    }
 }
 
 impl Totals {
@@ -156,7 +163,11 @@ fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> b
     print(number, task.method, position, "");
     match compilation.compiler.compile(t, task) {
         Ok(artifact) => {
-            let fits = vm().code_cache.install(task, number, artifact);
+            let adapter = task.loop_entry.is_none().then(|| {
+                let (arguments, result) = task.method.compiled_signature();
+                vm().handlers.stub(Stub::Adapter(Adapter::ToCompiled(arguments, result)))
+            });
+            let fits = vm().code_cache.install(task.method, task.key(), number, artifact, adapter);
             vm().compile_queue.state.lock().totals.record(task, fits);
             if !fits {
                 print(number, task.method, position, "   COMPILE SKIPPED: the code cache is full");
@@ -170,18 +181,4 @@ fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> b
             true
         }
     }
-}
-
-/// A line of `-XX:+PrintCompilation`.
-pub(crate) fn print(number: u64, method: &Method, loop_position: Option<u32>, remark: &str) {
-    let Some(translation) = method.translation.get() else { return };
-    if !vm().settings.compilation.as_ref().is_some_and(|compilation| compilation.prints) || !vm().started.load(Relaxed)
-    {
-        return;
-    }
-    let bci = loop_position.map(|position| translation.site_at(translation.address_of(position as usize) as usize).bci);
-    let (mark, place) = bci.map_or((' ', String::new()), |bci| ('%', format!(" @ {bci}")));
-    let (class, name) = (method.class(), cupping_classfile::mutf8::lossy(method.name));
-    let (millis, size) = (vm().created.elapsed().as_millis(), translation.bytecode.len());
-    println!("{millis:>7} {number:>4} {mark}     4       {class}::{name}{place} ({size} bytes){remark}");
 }

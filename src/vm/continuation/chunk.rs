@@ -9,8 +9,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::guests::Guest;
+use super::switching::SAVED_WORDS;
 use super::{CONTINUATION, Mount};
-use crate::interpreter::x64::switching::SAVED_WORDS;
 use crate::runtime::frames::{self, ADAPTER_MARK, Activation, IP_SLOT, METHOD_SLOT};
 use crate::{Handle, JResult, KnownField, Object, Slot, Thread, TraceEntry, known, known_classes, known_fields, vm};
 

@@ -11,8 +11,8 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 
 use super::suspend;
-use crate::interpreter::x64::switching::{Outcome, Suspending};
-use crate::runtime::monitor::Monitor;
+use super::switching::{Outcome, Suspending};
+use crate::runtime::monitor::{Monitor, Visitor};
 use crate::{Handle, KnownField, Object, Slot, Thread, known, known_classes, known_fields, vm};
 
 known_classes! {
@@ -136,13 +136,14 @@ impl Guest {
     fn is_notified(&self) -> bool {
         self.thread.get::<u8>(&NOTIFIED) != 0
     }
+}
 
-    pub(crate) fn is_gone(&self) -> bool {
+impl Visitor for Guest {
+    fn is_gone(&self) -> bool {
         self.place.load(SeqCst) == GONE
     }
 
-    /// `false` if it has stopped waiting. Otherwise the caller, who owns the monitor, puts it at the door.
-    pub(crate) fn notify(&self) -> bool {
+    fn notify(&self) -> bool {
         if self.place.compare_exchange(AMONG_WAITERS, AT_THE_DOOR, SeqCst, SeqCst).is_err() {
             return false;
         }
@@ -153,7 +154,7 @@ impl Guest {
         true
     }
 
-    pub(crate) fn wake(self: Arc<Guest>) {
+    fn wake(self: Arc<Guest>) {
         WOKEN.lock().push(self);
         ANY_WOKEN.notify_one();
     }

@@ -5,17 +5,19 @@
 
 mod chunk;
 pub(crate) mod guests;
+pub(crate) mod switching;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::interpreter::x64::switching::{self, Outcome, Suspending, suspendable};
+use crate::runtime::mount::Mount;
 use crate::{
     Handle, JResult, Method, NativeFunction, Object, Thread, TraceEntry, known, known_classes, known_methods, release,
     vm,
 };
 use chunk::Chunk;
 use guests::Guest;
+use switching::{Outcome, Suspending, suspendable};
 
 known_classes! {
     CONTINUATION = "jdk/internal/vm/Continuation";
@@ -38,40 +40,7 @@ pub enum Pin {
     Monitor = 4,
 }
 
-/// A continuation while it runs.
-#[repr(C)]
-pub(crate) struct Mount {
-    /// Its frames lie below this address.
-    pub base: Cell<usize>,
-    /// The size of the frames to put back, or 0 at the start.
-    pub frozen_bytes: usize,
-    continuation: Handle,
-    /// What the thread had when it mounted.
-    last_frame: usize,
-    native_depth: u32,
-    locks: usize,
-    /// The continuation owns its locks under a number of its own, and takes them along.
-    has_lock_id: bool,
-    critical_sections: Cell<u32>,
-}
-
 impl Thread {
-    fn mount(&self) -> Option<&Mount> {
-        // SAFETY: `run_continuation` takes the pointer away before its `Mount` ends.
-        unsafe { self.mount.get().as_ref() }
-    }
-
-    /// The frames below this address are the mounted virtual thread's, or the platform thread's if there is none.
-    pub(crate) fn frames_end(&self) -> usize {
-        // SAFETY: as for `mount`.
-        unsafe { self.virtual_mount.get().as_ref() }.map_or(usize::MAX, |mount| mount.base.get())
-    }
-
-    /// How many of the oldest locks are not the mounted continuation's.
-    pub(crate) fn carrier_locks(&self) -> usize {
-        self.mount().map_or(0, |mount| mount.locks).min(self.locks.held().len())
-    }
-
     /// `Continuation.enterSpecial`.
     pub fn run_continuation(&self, continuation: Handle, is_virtual_thread: bool) -> JResult<()> {
         let enter = ENTER.get(self)?;

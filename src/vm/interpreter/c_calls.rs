@@ -1,6 +1,6 @@
 //! Calls to and from C functions whose signatures are known only at run time.
 
-use super::Stub;
+use super::x64::Stub;
 use crate::vm;
 
 /// The registers that pass arguments, by their numbers in machine code. `rax` tells a variadic function of its floats.

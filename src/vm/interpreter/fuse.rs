@@ -3,8 +3,8 @@
 
 use std::sync::atomic::Ordering;
 
-use super::code::Translation;
-use super::op::Form;
+use crate::metadata::op::Form;
+use crate::metadata::translation::Translation;
 use crate::{Method, vm};
 
 /// Longer runs save little more, and are less often shared between methods.
@@ -25,7 +25,7 @@ pub(super) fn sample(method: &Method, translation: &Translation) {
 
 fn fuse(method: &Method, translation: &Translation) {
     let mut table = vm().handlers.lock();
-    let (positions, forms): (Vec<usize>, Vec<Form>) = translation.instructions(&table).into_iter().unzip();
+    let (positions, forms): (Vec<usize>, Vec<Form>) = table.instructions(translation).into_iter().unzip();
     let mut starts = vec![false; forms.len() + 1];
     starts[0] = true;
     for (index, &position) in positions.iter().enumerate() {

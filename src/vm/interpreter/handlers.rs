@@ -1,13 +1,16 @@
 //! The executable memory that holds handlers and stubs, each emitted once, when first asked for.
 
+use std::sync::atomic::Ordering;
+
 use hashbrown::HashMap;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::op::Form;
 use super::x64::{Adapter, Emitter, Stub, Stubs};
 use crate::metadata::arena::Arena;
 use crate::metadata::low::{HANDLERS, LowMemory};
-use crate::{Method, Thread};
+use crate::metadata::op::{Form, Op};
+use crate::metadata::translation::Translation;
+use crate::{Method, Thread, vm};
 
 /// Fusing is optional, so it stops here and leaves the rest for handlers that are needed.
 const FUSING_LIMIT: usize = 48 << 20;
@@ -162,7 +165,40 @@ impl Table {
         address
     }
 
+    /// The position and form of every instruction.
+    pub(crate) fn instructions(&self, translation: &Translation) -> Vec<(usize, Form)> {
+        let mut instructions = Vec::new();
+        let mut position = 0;
+        while position < translation.words.len() {
+            let form = self.form_of(translation.word(position));
+            instructions.push((position, form));
+            let operands = form.op.operands();
+            let count = || translation.word(position + operands.first_immediate()) as usize;
+            position += operands.words()
+                + match form.op {
+                    Op::TableSwitch => count(),
+                    Op::LookupSwitch => 2 * count(),
+                    _ => 0,
+                };
+        }
+        instructions
+    }
+
     pub(crate) fn form_of(&self, handler: u32) -> Form {
         self.forms[&handler]
+    }
+}
+
+impl Method {
+    /// Makes calls go to this translated code or stub.
+    pub(crate) fn enter_at(&self, entry: u32) {
+        self.full_entry.store(entry, Ordering::Release);
+        let has_leaf = self.leaf.load(Ordering::Relaxed) != 0;
+        self.entry.store(if has_leaf { vm().handlers.stub(Stub::Leaf) } else { entry }, Ordering::Release);
+    }
+
+    /// Makes the next call choose the method's entry.
+    pub(crate) fn prepare_again(&self) {
+        self.entry.store(vm().handlers.prepare, Ordering::Release);
     }
 }

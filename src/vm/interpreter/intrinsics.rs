@@ -2,8 +2,8 @@
 
 use cupping_classfile::{Instruction, InvokeKind, Tag, ValueType, decode, flags};
 
-use super::op::{Intrinsic, Storage, Width};
 use crate::Method;
+use crate::metadata::op::{Intrinsic, Storage, Width};
 
 /// What a direct call of `method` can be replaced by, with its immediate.
 pub(crate) fn find(method: &'static Method) -> Option<(Intrinsic, u32)> {

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering;
 use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{Constant, Instruction, InvokeKind, MemberRef, decode, flags, mutf8};
 
-use super::code::{Site, Translation};
 use super::intrinsics;
-use super::op::{Call, Form, Op, TypeTest};
-use crate::loading::polymorphic::stub_for;
+use crate::loading::polymorphic::is_linker;
+use crate::metadata::op::{Call, Form, Op, TypeTest};
+use crate::metadata::translation::{Site, Translation};
 use crate::{Class, Dispatch, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
 
 /// What an instruction becomes.
@@ -76,7 +76,7 @@ fn quicken_quietly(
             polymorphic_declaration(it, member.name).is_some()
         })
     };
-    let instructions = translation.instructions(&vm().handlers.lock());
+    let instructions = vm().handlers.lock().instructions(translation);
     for (position, form) in instructions.into_iter().filter(|(_, form)| form.unresolved && is_wanted(form.op)) {
         let site = translation.site_at(translation.address_of(position) as usize);
         let index =
@@ -263,7 +263,7 @@ impl Resolver<'_> {
         let (t, class) = (self.t, self.class());
         let query = class.query(t, index)?.0;
         if kind == InvokeKind::Virtual
-            && stub_for(query.name).is_none()
+            && !is_linker(query.name)
             && polymorphic_declaration(query.class, query.name).is_some()
         {
             return Ok(self.adapter(class.link_polymorphic(t, index, &query)?, &class.entry(index).object, true));

@@ -4,12 +4,14 @@ use std::sync::atomic::Ordering;
 
 use cupping_classfile::flags;
 
-use super::code::Event;
-use super::x64::Stub;
+use super::x64::{Adapter, Stub};
 use super::{fuse, quicken, translate};
-use crate::compiler::policy;
+use crate::continuation::guests::Lock;
+use crate::continuation::switching::suspendable;
+use crate::loading::polymorphic::polymorphic_declaration;
 use crate::loading::select::throw_no_body;
 use crate::metadata::selector::Selector;
+use crate::metadata::translation::Event;
 use crate::{Class, Dispatch, JResult, Low, Mark, Method, NativeFunction, Object, Thread, known, vm};
 
 /// How far below the limit the JDK's critical sections may go, so that an overflow does not leave a lock half taken.
@@ -81,7 +83,7 @@ pub(crate) extern "C" fn poll(t: &Thread) -> u32 {
     t.poll();
     run(t, || {
         t.check_async_exception()?;
-        Ok(policy::sample(t, frame, translation, position).unwrap_or_else(|| translation.word(position)))
+        Ok(vm().tiering.sample(t, frame, translation, position).unwrap_or_else(|| translation.word(position)))
     })
 }
 
@@ -122,7 +124,7 @@ pub(crate) extern "C" fn find_handler(t: &Thread) -> u32 {
 }
 
 /// Takes the object and the frame.
-pub(crate) const LOCK: NativeFunction = super::x64::switching::suspendable::<crate::continuation::guests::Lock>;
+pub(crate) const LOCK: NativeFunction = suspendable::<Lock>;
 
 pub(crate) extern "C" fn unlock(t: &Thread, object: Object) {
     run(t, || t.unlock_in_frame(object, t.top_frame().id()));
@@ -207,6 +209,8 @@ pub(crate) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, metho
             // SAFETY: an abstract method has a receiver.
             let receiver = unsafe { reference_argument(arguments, 0) }.map_or(method.class(), Object::class);
             return Err(throw_no_body(t, receiver, method));
+        } else if let Some(stub) = linker_stub(method) {
+            vm.handlers.stub(stub)
         } else if method.is_native() {
             method.function.store(vm.hooks.bind_native(t, method)? as usize, Ordering::Release);
             vm.handlers.stub(Stub::Native)
@@ -217,7 +221,26 @@ pub(crate) unsafe extern "C" fn prepare(t: &Thread, arguments: *const u64, metho
             method.leaf.store(leaf as usize, Ordering::Release);
         }
         method.enter_at(entry);
-        policy::prepared(t, method);
+        vm.tiering.prepared(t, method);
         Ok(address(method))
     })
+}
+
+/// The declarations of these, which reflection may call, are ordinary native methods, and so is `linkToNative`.
+fn linker_stub(method: &Method) -> Option<Stub> {
+    polymorphic_declaration(method.class(), method.name).filter(|_| !method.has_flag(flags::VARARGS))?;
+    match method.name {
+        b"invokeBasic" => Some(Stub::InvokeBasic),
+        b"linkToStatic" => Some(Stub::LinkTo { has_receiver: false, dispatches: false }),
+        b"linkToSpecial" => Some(Stub::LinkTo { has_receiver: true, dispatches: false }),
+        b"linkToVirtual" | b"linkToInterface" => Some(Stub::LinkTo { has_receiver: true, dispatches: true }),
+        _ => None,
+    }
+}
+
+pub(crate) extern "C" fn find_adapter(_: &Thread, method: &Method) -> u64 {
+    let (handlers, (arguments, result)) = (&vm().handlers, method.compiled_signature());
+    let adapter = handlers.stub(Stub::Adapter(Adapter::FromCompiled(arguments, result)));
+    let _ = method.compiled_entry.compare_exchange(handlers.find_adapter, adapter, Ordering::AcqRel, Ordering::Relaxed);
+    adapter.into()
 }

@@ -11,12 +11,12 @@ use cupping_verifier::{BlockId, FlowGraph, KindFrame};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::code::{Handler, Translation};
-use super::op::{
+use super::writer::{Operand, Writer};
+use crate::metadata::op::{
     BRANCH_PROFILE_WORDS, Call, Comparison, Condition, FloatOp, IntegerOp, Number, Op, Storage, TypeTest, Width,
 };
-use super::writer::{Operand, Writer};
 use crate::metadata::pool::Entry;
+use crate::metadata::translation::{Handler, Translation};
 use crate::{JResult, Low, Method, Thread, known, vm};
 
 /// A loop's test is repeated at its end if it takes no more bytecode than this.

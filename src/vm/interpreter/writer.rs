@@ -6,9 +6,9 @@
 use cupping_verifier::{BlockId, Kind, KindFrame};
 use smallvec::SmallVec;
 
-use super::code::{ReferenceMap, Site};
-use super::op::{Bank, Form, Op, Storage, Width};
-use crate::compiler::MAX_REGISTERS;
+use crate::metadata::op::MAX_REGISTERS;
+use crate::metadata::op::{Bank, Form, Op, Storage, Width};
+use crate::metadata::translation::{ReferenceMap, Site};
 use crate::runtime::frames::register_offset;
 
 pub(super) type Register = usize;

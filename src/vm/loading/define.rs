@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cupping_classfile::attribute::PermittedSubclasses;
-use cupping_classfile::{ClassFile, FormatError, FormatOptions, interfaces_before_fault, mutf8, parse_checked};
+use cupping_classfile::{
+    ClassFile, ConstantPool, FormatError, FormatOptions, interfaces_before_fault, mutf8, parse_checked,
+};
 
 use super::boot_path::Found;
 use super::build::{Blueprint, build};
@@ -63,7 +65,7 @@ impl<'a> Definition<'a> {
             Cow::Owned(_) => return self.define_checked(t, &found.bytes, module, true),
         };
         let file = ClassFile::parse(bytes).map_err(|error| throw_format_error(t, &error))?;
-        let file = if vm().is_dumping { crate::archive::with_pool_apart(file) } else { file };
+        let file = if vm().is_dumping { with_pool_apart(file) } else { file };
         let name = file.name().map_err(|error| throw_format_error(t, &error))?;
         let supertypes = self.load_supertypes(t, &file, name)?;
         let is_shared = found.in_java_base && vm().settings.metaspace.share_base_classes;
@@ -197,6 +199,17 @@ impl Class {
             vm().hooks.class_loaded(self, source);
         }
     }
+}
+
+/// For the archive, moves what comes before a class's methods to where the rest of its metadata is.
+/// Their code is seldom read again.
+fn with_pool_apart(mut file: ClassFile<'static>) -> ClassFile<'static> {
+    let (arena, bytes) = (&vm().boot().shared.arena, file.pool.bytes());
+    let first_method = file.methods.first().map(|method| method.attributes.bytes().as_ptr() as usize);
+    let front = &bytes[..first_method.map_or(bytes.len(), |address| address - bytes.as_ptr() as usize)];
+    file.pool = ConstantPool::from_parts(arena.copy(front), file.pool.offsets().to_vec().leak());
+    file.fields.iter_mut().for_each(|field| field.attributes = field.attributes.copied(|bytes| arena.copy(bytes)));
+    file
 }
 
 fn wrong_supertype(t: &Thread, name: &[u8], problem: &str) -> Thrown {

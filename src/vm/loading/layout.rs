@@ -26,9 +26,9 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
     let declared = file.fields.iter().map(|it| {
         field(text(it.name_index), text(it.descriptor_index), it.access_flags & FIELD_FLAGS, it.attributes, false)
     });
-    let injected = if class.loader.is_boot() { crate::release().fields_injected_in(class.name) } else { &[] };
+    let injected = crate::release().fields_injected_in(class.name).filter(|_| class.loader.is_boot());
     let copy = |text: &str| class.holder.arena.copy(text.as_bytes());
-    let injected = injected.iter().map(|it| field(copy(it.0), copy(it.1), 0, Attributes::default(), true));
+    let injected = injected.map(|it| field(copy(it.0), copy(it.1), 0, Attributes::default(), true));
     let fields = class.holder.arena.collect(Vec::from_iter(declared.chain(injected)).into_iter());
     fields.iter_mut().enumerate().for_each(|(index, field)| field.index = index as u16);
 

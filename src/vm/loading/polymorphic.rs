@@ -1,6 +1,6 @@
 //! Signature-polymorphic methods (JVMS 2.9.3).
 //!
-//! `invokeBasic` and the `linkTo` methods are the VM's: each erased descriptor gets a method whose entry is a stub.
+//! `invokeBasic` and the `linkTo` methods are the VM's: each erased descriptor gets a method of its own.
 //! All others are linked by the JDK, to an adapter and an appendix (see `dynamic`).
 
 use std::sync::atomic::Ordering;
@@ -10,7 +10,6 @@ use cupping_classfile::flags;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use crate::interpreter::Stub;
 use crate::{Class, JResult, Low, MemberQuery, Method, Thread, known, vm};
 
 #[derive(Default)]
@@ -25,22 +24,14 @@ pub fn polymorphic_declaration(class: &Class, name: &[u8]) -> Option<&'static Me
     methods.iter().find(|method| method.name == name && method.is_native() && method.has_flag(flags::VARARGS))
 }
 
-pub(crate) fn stub_for(name: &[u8]) -> Option<Stub> {
-    Some(match name {
-        b"invokeBasic" => Stub::InvokeBasic,
-        b"linkToStatic" => Stub::LinkTo { has_receiver: false, dispatches: false },
-        b"linkToSpecial" => Stub::LinkTo { has_receiver: true, dispatches: false },
-        b"linkToVirtual" | b"linkToInterface" => Stub::LinkTo { has_receiver: true, dispatches: true },
-        // An ordinary native method, but for its signature.
-        b"linkToNative" => Stub::Prepare,
-        _ => return None,
-    })
+pub(crate) fn is_linker(name: &[u8]) -> bool {
+    name == b"invokeBasic" || name.starts_with(b"linkTo")
 }
 
 pub(super) fn intrinsic(t: &Thread, query: &MemberQuery) -> JResult<Option<&'static Method>> {
     let declared = polymorphic_declaration(query.class, query.name);
-    let (Some(declared), Some(stub), Ok(signature)) =
-        (declared, stub_for(query.name), MethodDescriptor::parse(query.descriptor))
+    let (Some(declared), Ok(signature)) =
+        (declared.filter(|_| is_linker(query.name)), MethodDescriptor::parse(query.descriptor))
     else {
         return Ok(None);
     };
@@ -64,7 +55,6 @@ pub(super) fn intrinsic(t: &Thread, query: &MemberQuery) -> JResult<Option<&'sta
         let arena = &query.class.holder.arena;
         let access_flags = declared.access_flags & !flags::VARARGS | flags::SYNTHETIC;
         let method = Method::new(Low::new(query.class), access_flags, name, arena.copy(descriptor));
-        method.entry.store(vm().handlers.stub(stub), Ordering::Relaxed);
         method.marks.store(crate::Mark::Hidden as u8 | crate::Mark::LambdaForm as u8, Ordering::Relaxed);
         arena.place(method)
     })))

@@ -3,7 +3,7 @@
 use cupping_classfile::{flags, mutf8};
 
 use super::defaults::{Signature, Target};
-use crate::metadata::selector::{Route, Selector};
+use crate::metadata::selector::{Dispatch, Route, Selector};
 use crate::{Class, Field, JResult, Low, Method, MethodName, Thread, Thrown, known};
 
 impl Class {
@@ -89,11 +89,7 @@ impl Class {
     }
 }
 
-pub(crate) fn select_through_interface(
-    t: &Thread,
-    selector: &Selector,
-    receiver: &'static Class,
-) -> JResult<&'static Method> {
+fn select_through_interface(t: &Thread, selector: &Selector, receiver: &'static Class) -> JResult<&'static Method> {
     let (interface, resolved) = (selector.interface.get(), selector.method.get());
     if !receiver.is_subtype_of(interface) {
         return Err(if selector.route == Route::Special {
@@ -153,4 +149,22 @@ fn throw_abstract(t: &Thread, receiver: &'static Class, resolved: &Method, selec
         selected.unwrap_or_default()
     );
     t.throw(&known::ABSTRACT_METHOD_ERROR, message)
+}
+
+impl Dispatch {
+    /// The method that a call of `method` runs on an instance of `receiver`. It collects only to throw.
+    pub fn select(self, t: &Thread, method: &'static Method, receiver: &'static Class) -> JResult<&'static Method> {
+        match self {
+            Dispatch::Direct => Ok(method),
+            Dispatch::Virtual(offset) => Ok(receiver.vtable()[offset as usize / size_of::<Low<Method>>()].get()),
+            Dispatch::Interface(selector) => selector.select(t, receiver),
+        }
+    }
+}
+
+impl Selector {
+    pub(crate) fn select(&'static self, t: &Thread, receiver: &'static Class) -> JResult<&'static Method> {
+        let select = || select_through_interface(t, self, receiver).inspect(|&method| self.remember(receiver, method));
+        self.selected(receiver).map_or_else(select, Ok)
+    }
 }

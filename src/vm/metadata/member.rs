@@ -9,8 +9,7 @@ use cupping_classfile::attribute::LineNumber;
 use cupping_classfile::descriptor::{FieldType, MethodDescriptor};
 use cupping_classfile::{Attributes, Code, ConstantPool, Wire, flags, mutf8};
 
-use crate::interpreter::Stub;
-use crate::interpreter::code::Translation;
+use crate::metadata::translation::Translation;
 use crate::{AtomicLow, Class, Low, Offset, Thread};
 
 pub(crate) const NO_VTABLE_INDEX: u32 = u32::MAX;
@@ -189,18 +188,6 @@ impl Method {
             descriptor,
             attributes: Attributes::default(),
         }
-    }
-
-    /// Makes calls go to this translated code or stub.
-    pub(crate) fn enter_at(&self, entry: u32) {
-        self.full_entry.store(entry, Ordering::Release);
-        let has_leaf = self.leaf.load(Ordering::Relaxed) != 0;
-        self.entry.store(if has_leaf { crate::vm().handlers.stub(Stub::Leaf) } else { entry }, Ordering::Release);
-    }
-
-    /// Makes the next call choose the method's entry.
-    pub(crate) fn prepare_again(&self) {
-        self.entry.store(crate::vm().handlers.prepare, Ordering::Release);
     }
 
     /// Whether its bytecode has been needed. In an archive it always has.

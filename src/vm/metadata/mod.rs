@@ -7,6 +7,8 @@ pub(crate) mod loader;
 pub(crate) mod low;
 pub(crate) mod member;
 pub(crate) mod module;
+pub(crate) mod op;
 pub(crate) mod pool;
 pub(crate) mod selector;
 pub(crate) mod storage;
+pub(crate) mod translation;

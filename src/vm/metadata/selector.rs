@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::arena::Arena;
 use super::member::NO_VTABLE_INDEX;
-use crate::{Class, JResult, Low, Method, Thread};
+use crate::{Class, Low, Method};
 
 static UPDATES: Mutex<()> = Mutex::new(());
 
@@ -53,15 +53,6 @@ impl Dispatch {
             Dispatch::Direct
         } else {
             Dispatch::Virtual(method.vtable_index * size_of::<Low<Method>>() as u32)
-        }
-    }
-
-    /// The method that a call of `method` runs on an instance of `receiver`. It collects only to throw.
-    pub fn select(self, t: &Thread, method: &'static Method, receiver: &'static Class) -> JResult<&'static Method> {
-        match self {
-            Dispatch::Direct => Ok(method),
-            Dispatch::Virtual(offset) => Ok(receiver.vtable()[offset as usize / size_of::<Low<Method>>()].get()),
-            Dispatch::Interface(selector) => selector.select(t, receiver),
         }
     }
 
@@ -125,26 +116,20 @@ impl Selector {
     }
 
     /// The method that a call has selected in `receiver` before.
-    fn selected(&'static self, receiver: &Class) -> Option<&'static Method> {
+    pub(crate) fn selected(&'static self, receiver: &Class) -> Option<&'static Method> {
         let known = Table::of(receiver).place_of(Low::new(self).address(), self.hash).load(Ordering::Acquire);
         // SAFETY: an entry's upper half is a method's address, or zero.
         unsafe { Low::from_address((known >> 32) as u32) }.map(Low::get)
     }
 
-    pub(crate) fn select(&'static self, t: &Thread, receiver: &'static Class) -> JResult<&'static Method> {
-        let key = Low::new(self).address();
-        if let Some(method) = self.selected(receiver) {
-            return Ok(method);
-        }
-        let method = crate::loading::select::select_through_interface(t, self, receiver)?;
+    pub(crate) fn remember(&'static self, receiver: &Class, method: &'static Method) {
         let _updating = UPDATES.lock();
         let mut table = Table::of(receiver);
         if table.is_crowded() {
             table = table.doubled(&receiver.holder.arena);
             receiver.selector_table.store(table.address(), Ordering::Release);
         }
-        table.insert(u64::from(Low::new(method).address()) << 32 | u64::from(key));
-        Ok(method)
+        table.insert(u64::from(Low::new(method).address()) << 32 | u64::from(Low::new(self).address()));
     }
 }
 

@@ -7,8 +7,8 @@ use cupping_heap::{CollectionKind, Exhausted, FullCollection, ObjectRef, Report,
 use hashbrown::HashSet;
 use parking_lot::{Condvar, Mutex};
 
+use super::code_cache::CodeCache;
 use super::frames::Activation;
-use crate::compiler::cache::CodeCache;
 use crate::metadata::holder::Holder;
 use crate::{Handle, Object, Slot, Stopped, Thread, Vm, known, vm};
 

@@ -14,9 +14,9 @@
 //! A stub's frame has a mark in place of the method. A compiled frame is known by its callee's return address, which
 //! also says where its references are and which methods it stands for.
 
-use crate::compiler::cache::Code;
-use crate::compiler::{CallSite, Scope};
-use crate::interpreter::code::{Site, Translation};
+use super::artifact::{CallSite, Scope};
+use super::code_cache::Code;
+use crate::metadata::translation::{Site, Translation};
 use crate::{Method, Object, Slot, Thread, Vm, vm};
 
 pub(crate) const ARGUMENTS: isize = 16;

@@ -15,7 +15,6 @@ use super::backoff::Backoff;
 use super::locks::{HEAP_BITS, INFLATED};
 use super::parking::deadline;
 use super::thread_state::Status;
-use crate::continuation::guests::Guest;
 use crate::{Low, Object, Slot, Thread, vm};
 
 /// A monitor is reused only after a collection, so this also limits how fast they can be used up.
@@ -40,12 +39,21 @@ pub(crate) struct Monitor {
 struct Queues {
     waiters: VecDeque<Waiter>,
     /// The virtual threads that want to enter. Platform threads block on the mutex.
-    guests: VecDeque<Arc<Guest>>,
+    guests: VecDeque<Arc<dyn Visitor>>,
+}
+
+/// A virtual thread that has left its carrier until the monitor wakes it.
+pub(crate) trait Visitor: Send + Sync {
+    /// Whether it has gone on without that.
+    fn is_gone(&self) -> bool;
+    /// `false` if it has stopped waiting. Otherwise the caller, who owns the monitor, puts it at the door.
+    fn notify(&self) -> bool;
+    fn wake(self: Arc<Self>);
 }
 
 enum Waiter {
     Thread(&'static Thread),
-    Guest(Arc<Guest>),
+    Guest(Arc<dyn Visitor>),
 }
 
 impl Monitor {
@@ -148,11 +156,11 @@ impl Monitor {
     fn wake_guests(&self) {
         let guests = &mut self.queues.lock().guests;
         let count = if self.object.get().is_some() { 1 } else { guests.len() };
-        std::iter::from_fn(|| guests.pop_front()).filter(|guest| !guest.is_gone()).take(count).for_each(Guest::wake);
+        std::iter::from_fn(|| guests.pop_front()).filter(|guest| !guest.is_gone()).take(count).for_each(Visitor::wake);
         self.has_guests.store(!guests.is_empty(), SeqCst);
     }
 
-    pub(crate) fn queue_guest(&self, guest: Arc<Guest>) {
+    pub(crate) fn queue_guest(&self, guest: Arc<dyn Visitor>) {
         let mut queues = self.queues.lock();
         queues.guests.push_back(guest);
         self.has_guests.store(true, SeqCst);
@@ -163,7 +171,7 @@ impl Monitor {
     }
 
     /// `wait`, for an owner that has left its carrier.
-    pub(crate) fn leave_waiting(&self, guest: Arc<Guest>) {
+    pub(crate) fn leave_waiting(&self, guest: Arc<dyn Visitor>) {
         let mut queues = self.queues.lock();
         let waiters = &mut queues.waiters;
         if waiters.len() == waiters.capacity() {

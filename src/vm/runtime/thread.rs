@@ -8,10 +8,13 @@ use cupping_heap::Tlab;
 
 use super::handles::HandleStack;
 use super::locks::LockStack;
+use super::mount::Mount;
 use super::parking::Event;
 use super::thread_state::Waits;
-use crate::continuation::Mount;
-use crate::{Handle, Object, Slot};
+use crate::{Handle, Object, Slot, vm};
+
+/// It also bounds the time to reach a safepoint. A prime does not fall into step with a loop.
+const MAX_TICKS_PER_POLL: u32 = 1021;
 
 thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
@@ -109,8 +112,8 @@ impl Thread {
             native_depth: Cell::new(0),
             must_reread_memory: AtomicBool::new(false),
             ticks: Cell::new(0),
-            ticks_per_poll: crate::compiler::policy::ticks_per_poll(),
-            text_anchor: crate::interpreter::x64::text_anchor(),
+            ticks_per_poll: ticks_per_poll(),
+            text_anchor: text_anchor(),
             locks: LockStack::default(),
             tlab: UnsafeCell::default(),
             handles: HandleStack::new()?,
@@ -184,4 +187,14 @@ impl Thread {
         // SAFETY: see the `Sync` implementation; callers keep the borrow to one expression.
         unsafe { &mut *self.tlab.get() }
     }
+}
+
+fn ticks_per_poll() -> u32 {
+    vm().settings.compilation.as_ref().map_or(MAX_TICKS_PER_POLL, |it| (it.threshold / 4).clamp(1, MAX_TICKS_PER_POLL))
+}
+
+/// An address in the executable, from which handlers find its functions.
+pub(crate) fn text_anchor() -> usize {
+    static ANCHOR: u8 = 0;
+    &raw const ANCHOR as usize
 }

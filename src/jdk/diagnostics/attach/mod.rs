@@ -18,8 +18,8 @@ use std::time::Duration;
 use cupping_vm::{Handle, JResult, Thread};
 use parking_lot::Mutex;
 
-use super::own_files::{self, TEMPORARY_FOLDER, owner};
 use crate::launch;
+use crate::own_files::{self, TEMPORARY_FOLDER, owner};
 
 const VERSION: &str = "1";
 const FAILED: i32 = -1;

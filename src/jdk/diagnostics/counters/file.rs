@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostics::own_files::{self, TEMPORARY_FOLDER, owner};
+use crate::own_files::{self, TEMPORARY_FOLDER, owner};
 
 const FOLDER_PREFIX: &str = "hsperfdata_";
 

@@ -8,8 +8,8 @@ use cupping_vm::{Area, vm};
 
 use super::format::Counters;
 use crate::diagnostics::heap_text::reserved;
-use crate::diagnostics::pools::{Collection, Pool, Snapshot, unloaded_bytes};
 use crate::launch;
+use crate::pools::{Collection, Pool, Snapshot, unloaded_bytes};
 
 /// The codes of `jstat -compiler` for a whole method and for a loop.
 const COMPILATION_TYPES: [u64; 2] = [1, 2];
@@ -44,7 +44,7 @@ fn add_launch(counters: &mut Counters) {
     // The first digit says whether tools can attach.
     counters
         .fixed_text("sun.rt.jvmCapabilities", &format!("{:0<64}", u8::from(!options.flags.disable_attach_mechanism)));
-    counters.number("sun.rt.createVmBeginTime", crate::management::start_time() as u64);
+    counters.number("sun.rt.createVmBeginTime", crate::host::start_time() as u64);
     counters.number("sun.os.hrt.frequency", 1_000_000_000);
     counters.time("sun.os.hrt.ticks", launch().started.elapsed());
 }

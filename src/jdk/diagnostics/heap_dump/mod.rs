@@ -15,7 +15,8 @@ use cupping_vm::{Stopped, Thread};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::{flags, print};
+use crate::flags;
+use crate::host::print;
 
 pub struct Request<'a> {
     pub path: &'a Path,

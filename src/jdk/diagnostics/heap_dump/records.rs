@@ -60,7 +60,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(out: &'a mut dyn Write) -> Writer<'a> {
         let mut writer = Writer { out, result: Ok(()), names: HashMap::new(), segment: Bytes::default() };
-        let now = crate::jvm::system::JVM_CurrentTimeMillis();
+        let now = crate::host::JVM_CurrentTimeMillis();
         writer.write(&Bytes::default().put(SIGNATURE).u32(size_of::<usize>()).put(&now.to_be_bytes()).0);
         writer
     }

@@ -9,8 +9,8 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::calls::ENTRY;
 use super::{Emitter, LAST_FRAME, PENDING};
-use crate::compiler::entries;
-use crate::interpreter::op::{Bank, Storage};
+use crate::interpreter::slow_paths;
+use crate::metadata::op::{Bank, Storage};
 use crate::runtime::frames::{ADAPTER_MARK, ARGUMENTS, ENTRY_MARK, METHOD_SLOT};
 use crate::{Method, Thread, vm};
 
@@ -35,7 +35,7 @@ pub(crate) enum Adapter {
     /// Calls the runtime function at this address, keeping every register. The thread gets its result.
     Runtime(usize),
     /// Goes on in the interpreter with frames that the runtime lays out, and returns the outermost one's word.
-    Deoptimize,
+    Deoptimize(usize),
 }
 
 /// What `Adapter::Deoptimize` is to do.
@@ -75,7 +75,7 @@ impl Emitter {
             Adapter::ToCompiled(arguments, result) => self.call_compiled(arguments, *result),
             Adapter::FromCompiled(arguments, result) => self.call_interpreted(arguments, *result),
             Adapter::Find => {
-                self.keeping_registers(entries::find_adapter as *const (), |emitter| asm!(emitter; mov rsi, rdi));
+                self.keeping_registers(slow_paths::find_adapter as *const (), |emitter| asm!(emitter; mov rsi, rdi));
                 asm!(self; jmp QWORD [r15 + RESULT]);
             }
             Adapter::EnterLoop => {
@@ -86,7 +86,7 @@ impl Emitter {
                 self.keeping_registers(*function as *const (), |_| {});
                 asm!(self; ret);
             }
-            Adapter::Deoptimize => self.deoptimize(),
+            Adapter::Deoptimize(function) => self.deoptimize(*function as *const ()),
         }
     }
 
@@ -169,10 +169,10 @@ impl Emitter {
     }
 
     /// Takes the saved values in `rsi` and the exit's number in `rdx`.
-    fn deoptimize(&mut self) {
+    fn deoptimize(&mut self, function: *const ()) {
         self.entry_frame(15, vm().heap.card_table_base());
         asm!(self; mov r12d, [r15 + super::TICKS_PER_POLL]; mov rcx, rsp; lea r8, [>returned]);
-        self.call_with_thread(crate::compiler::deoptimize::deoptimize as *const ());
+        self.call_with_thread(function);
         asm!(self
             ; mov rcx, [rax + offset_of!(Resumption, count) as i32]
             ; mov rdx, [rax + offset_of!(Resumption, words) as i32]

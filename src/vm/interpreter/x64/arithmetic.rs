@@ -3,8 +3,8 @@
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 
 use super::Emitter;
-use crate::interpreter::op::{Bank, Comparison, FloatOp, IntegerOp, Number, Storage, Width};
 use crate::interpreter::slow_paths::{self, Fault};
+use crate::metadata::op::{Bank, Comparison, FloatOp, IntegerOp, Number, Storage, Width};
 
 /// Emits the first piece of code for 32-bit operands and the second for 64-bit ones.
 macro_rules! by_width {

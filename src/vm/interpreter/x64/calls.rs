@@ -9,8 +9,8 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::arithmetic::by_width;
 use super::{CLASS_WORD, Emitter, IP, RAX, VTABLE};
-use crate::interpreter::op::{Bank, Call, Intrinsic, Op, Storage, Width};
 use crate::interpreter::slow_paths;
+use crate::metadata::op::{Bank, Call, Intrinsic, Op, Storage, Width};
 use crate::{Class, Method, Thread};
 
 pub(super) const ENTRY: i32 = offset_of!(Method, entry) as i32;

@@ -7,8 +7,8 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use super::arithmetic::by_width;
 use super::{Emitter, PENDING};
 use crate::Thread;
-use crate::interpreter::op::{Comparison, Condition, Width};
 use crate::interpreter::slow_paths;
+use crate::metadata::op::{Comparison, Condition, Width};
 use crate::runtime::locks::{HEAP_BITS, HeldLock, INFLATED, RECURSION_MASK, RECURSION_ONE};
 
 const LOCK_ID: i32 = offset_of!(Thread, lock_id) as i32;

@@ -25,7 +25,6 @@ mod calls;
 mod control;
 mod objects;
 mod stubs;
-pub(crate) mod switching;
 
 use std::mem::offset_of;
 
@@ -34,10 +33,10 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
 pub(crate) use self::adapters::{Adapter, Resumption};
 pub(crate) use self::stubs::{Stub, Stubs};
-use super::op::{Bank, Call, Form, Op};
 use super::slow_paths::{self, Fault};
-use crate::compiler::policy;
+use crate::metadata::op::{Bank, Call, Form, Op};
 use crate::runtime::frames::{IP_SLOT, OPERANDS_LIVE};
+use crate::runtime::thread::text_anchor;
 use crate::{Class, Thread, vm};
 
 const RAX: u8 = 0;
@@ -49,12 +48,6 @@ const CLASS_WORD: i32 = crate::runtime::object::CLASS_OFFSET as i32;
 const VTABLE: i32 = size_of::<Class>() as i32;
 
 const TICKS_PER_POLL: i32 = offset_of!(Thread, ticks_per_poll) as i32;
-
-/// An address in the executable, from which handlers find its functions.
-pub(crate) fn text_anchor() -> usize {
-    static ANCHOR: u8 = 0;
-    &raw const ANCHOR as usize
-}
 
 type ColdPath = Box<dyn FnOnce(&mut Emitter)>;
 
@@ -289,14 +282,14 @@ impl Emitter {
 
     /// Counts in the instruction's profile, if there is a compiler to use it.
     fn count(&mut self, word: usize) {
-        if policy::collects_profiles() {
+        if crate::vm().settings.compilation.is_some() {
             asm!(self; add DWORD [rbx + self.place.profile(word)], 1);
         }
     }
 
     /// Counts the class in `register`. Threads may race here, which only blurs the counts.
     fn count_class(&mut self, register: u8) {
-        if !policy::collects_profiles() {
+        if crate::vm().settings.compilation.is_none() {
             return;
         }
         let [first, first_count, second, second_count, others] = [0, 1, 2, 3, 4].map(|word| self.place.profile(word));

@@ -6,8 +6,8 @@ use cupping_heap::{CARD_SHIFT, DIRTY_CARD, Tlab};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::{CLASS_WORD, Emitter};
-use crate::interpreter::op::{Bank, Storage, TypeTest};
 use crate::interpreter::slow_paths::{self, Fault};
+use crate::metadata::op::{Bank, Storage, TypeTest};
 use crate::{Class, Low, Thread, vm};
 
 const TLAB_TOP: i32 = (offset_of!(Thread, tlab) + offset_of!(Tlab, top)) as i32;

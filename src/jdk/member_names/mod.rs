@@ -1,5 +1,7 @@
 //! `MethodHandleNatives`: resolving `MemberName`s.
 
+pub mod resolved_methods;
+
 use cupping_classfile::{InvokeKind, ReferenceKind, flags};
 use cupping_vm::{
     Class, Dispatch, Field, Handle, JResult, Mark, MemberQuery, Method, Object, Thread, known, known_classes,
@@ -56,7 +58,7 @@ fn fill_for_call(
     let is_virtual = matches!(kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface);
     let dispatch = if is_virtual { Dispatch::of(class, method) } else { Dispatch::Direct };
     let sensitive = if method.has_mark(Mark::CallerSensitive) { CALLER_SENSITIVE } else { 0 };
-    member.set_ref(&known::MEMBER_NAME_METHOD, super::resolved_methods::name_of(t, method)?);
+    member.set_ref(&known::MEMBER_NAME_METHOD, resolved_methods::name_of(t, method)?);
     member.set(&known::MEMBER_NAME_INDEX, dispatch.to_bits());
     member.set(&MEMBER_FLAGS, i32::from(method.access_flags) | sort | sensitive | (kind as i32) << KIND_SHIFT);
     member.set_ref(&MEMBER_CLASS, class.mirror());

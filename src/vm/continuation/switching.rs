@@ -6,7 +6,7 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
-use crate::continuation::{self, Mount};
+use super::{Mount, Resume};
 use crate::{Method, Thread};
 
 /// What `suspendable` has pushed, with its return address.
@@ -68,7 +68,7 @@ pub(crate) unsafe extern "C" fn mount(_: &Thread, _: &Mount, call_java: usize, _
         base = const offset_of!(Mount, base),
         frozen_bytes = const offset_of!(Mount, frozen_bytes),
         unmount = sym unmount,
-        resume = sym <continuation::Resume as Suspending>::run,
+        resume = sym <Resume as Suspending>::run,
         call = sym call_and_go_on,
     )
 }

@@ -1,6 +1,6 @@
 //! What a compilation produces.
 
-use super::{Register, Storage};
+use crate::metadata::op::{Register, Storage};
 use crate::{Class, Handle, Method};
 
 #[derive(Default)]

@@ -1,6 +1,18 @@
-//! What differs between the releases of the JDK that the VM runs on. Other code reads these facts, and never a version.
+//! What differs between the releases of the JDK. Other code reads these facts, and never tests a version.
 //!
-//! The class file crates serve any release, and keep their own: `cupping_classfile::Rules` and `cupping_javap::Dialect`.
+//! A [`Release`] is one that the VM runs on. The class file tools serve any, through [`Rules`] and [`Dialect`].
+
+#![forbid(unsafe_code)]
+
+mod dialect;
+mod rules;
+mod standings;
+
+pub use dialect::Dialect;
+pub use rules::Rules;
+pub use standings::Standing;
+
+use standings::{STANDINGS_17, STANDINGS_21, STANDINGS_25, Standings};
 
 /// A class and the name of one of its members.
 pub type Member = (&'static str, &'static str);
@@ -51,70 +63,6 @@ pub struct Release {
     pub standings: &'static [Standings],
 }
 
-/// What a release makes of an option, a `-XX` flag, a system property or a diagnostic command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    Current,
-    /// It works, with a warning that may name this version.
-    Deprecated(&'static str),
-    /// It has been ignored since this version, with a warning.
-    Obsolete(&'static str),
-    Unknown,
-}
-
-/// Each entry has names with spaces between.
-type Standings = &'static [(Standing, &'static str)];
-
-const NEW_IN_21: &str = "--finalization Thread.dump_to_file AlwaysPreTouchStacks AutoCreateSharedArchive \
-    GCCardSizeInBytes LockingMode UseSystemMemoryBarrier ZCollectionIntervalMajor ZCollectionIntervalMinor \
-    ZCollectionIntervalOnly ZGenerational ZYoungCompactionLimit";
-const NEW_IN_25: &str = "--illegal-native-access --sun-misc-unsafe-memory-access sun.java.launcher.mode \
-    Thread.vthread_pollers \
-    Thread.vthread_scheduler AOTCache AOTClassLinking FullGCHeapDumpLimit ProfileExceptionHandlers \
-    UseCompactObjectHeaders UserThreadWaitAttemptsAtExit";
-const G1_FLAGS_GONE_IN_20: &str = "G1ConcRefinementGreenZone G1ConcRefinementRedZone G1ConcRefinementYellowZone \
-    G1ConcRefinementServiceIntervalMillis G1ConcRefinementThresholdStep G1UseAdaptiveConcRefinement";
-const G1_FLAGS_GONE_IN_21: &str = "G1ConcRSHotCardLimit G1UsePreventiveGC";
-
-const STANDINGS_17: Standings = &[
-    (Standing::Unknown, NEW_IN_21),
-    (Standing::Unknown, NEW_IN_25),
-    (Standing::Deprecated("13.0"), "-Xfuture"),
-    (Standing::Deprecated("15.0"), "UseBiasedLocking BiasedLockingStartupDelay"),
-];
-
-const STANDINGS_21: Standings = &[
-    (Standing::Current, NEW_IN_21),
-    (Standing::Obsolete("19.0"), "RequireSharedSpaces UseSharedSpaces"),
-    (Standing::Obsolete("20.0"), G1_FLAGS_GONE_IN_20),
-    (Standing::Obsolete("21.0"), G1_FLAGS_GONE_IN_21),
-    (Standing::Obsolete("21.0"), "java.compiler"),
-    (
-        Standing::Unknown,
-        "AliasLevel BiasedLockingBulkRebiasThreshold BiasedLockingBulkRevokeThreshold BiasedLockingStartupDelay \
-         G1EagerReclaimHumongousObjects G1EagerReclaimHumongousObjectsWithStaleRefs G1RSetRegionEntries \
-         G1RSetSparseRegionEntries MinInliningThreshold PrefetchFieldsAhead UseBiasedLocking UseOptoBiasInlining",
-    ),
-];
-
-const STANDINGS_25: Standings = &[
-    (Standing::Current, NEW_IN_25),
-    (Standing::Deprecated("22"), "-Xdebug"),
-    (Standing::Deprecated("24.0"), "-debug -ms -mx -noclassgc -ss -verbosegc -verify -verifyremote LockingMode"),
-    (Standing::Deprecated("25.0"), "UseCompressedClassPointers"),
-    (Standing::Obsolete("24.0"), "ZGenerational"),
-    (Standing::Obsolete("25.0"), "ZMarkStackSpaceLimit"),
-    (Standing::Unknown, G1_FLAGS_GONE_IN_20),
-    (Standing::Unknown, G1_FLAGS_GONE_IN_21),
-    (
-        Standing::Unknown,
-        "-Xfuture -Xnoagent -oss AdaptiveSizePolicyCollectionCostMargin DoReserveCopyInSuperWord \
-         GCLockerEdenExpansionPercent NUMAPageScanRate OldSize ParallelOldDeadWoodLimiterMean \
-         ParallelOldDeadWoodLimiterStdDev RTMRetryCount RegisterFinalizersAtInit ScavengeBeforeFullGC TLABStats \
-         TimeLinearScan UseCounterDecay UseHugeTLBFS UseRTMDeopt UseRTMLocking",
-    ),
-];
-
 /// A method that the VM calls, where the release's differs from the one that the VM declares.
 #[derive(Debug)]
 pub struct ChangedMethod {
@@ -141,6 +89,7 @@ type Injected = (&'static str, &'static [Member]);
 
 /// What is added in every release.
 const ALWAYS_INJECTED: &[Injected] = &[
+    (CLASS, &[("metadata", "J"), ("spare", "J"), ("size", "I"), ("staticReferences", "I"), ("sourceFile", OBJECT)]),
     (CLASS_LOADER, &[("data", "J")]),
     ("java/lang/String", &[("spare", "B")]),
     ("java/lang/Module", &[("entry", "J")]),
@@ -150,18 +99,8 @@ const ALWAYS_INJECTED: &[Injected] = &[
     ("java/lang/invoke/MethodHandleNatives$CallSiteContext", &[("spare", "J"), ("spare", "J")]),
     ("jdk/internal/vm/StackChunk", &[("words", OBJECT), ("references", OBJECT)]),
 ];
-const OLD_CLASS_FIELDS: Injected = (
-    CLASS,
-    &[
-        ("metadata", "J"),
-        ("spare", "J"),
-        ("size", "I"),
-        ("staticReferences", "I"),
-        ("protectionDomain", OBJECT),
-        ("signers", OBJECT),
-        ("sourceFile", OBJECT),
-    ],
-);
+const OLD_CLASS_FIELDS: Injected = (CLASS, &[("protectionDomain", OBJECT), ("signers", OBJECT)]);
+const SPARE_IN_CLASS: Injected = (CLASS, &[("spare", OBJECT)]);
 const OLD_RESOLVED_METHOD_FIELDS: Injected = (RESOLVED_METHOD, &[("vmholder", OBJECT), ("target", "J")]);
 const CALL_SITE_FIELDS: Injected = ("java/lang/invoke/CallSite", &[("spare", "J"), ("spare", "J")]);
 const NEW_THREAD_FIELDS: Injected = (THREAD, &[("spare", "J"), ("spare", "I"), ("spare", "Z"), ("spare", "S")]);
@@ -234,19 +173,8 @@ const JDK_21: Release = Release {
     feature: 21,
     jni_version: 0x15_0000,
     injected_fields: &[
-        (
-            CLASS,
-            &[
-                ("metadata", "J"),
-                ("spare", "J"),
-                ("size", "I"),
-                ("staticReferences", "I"),
-                ("protectionDomain", OBJECT),
-                ("signers", OBJECT),
-                ("sourceFile", OBJECT),
-                ("spare", OBJECT),
-            ],
-        ),
+        OLD_CLASS_FIELDS,
+        SPARE_IN_CLASS,
         OLD_RESOLVED_METHOD_FIELDS,
         NEW_THREAD_FIELDS,
         CALL_SITE_FIELDS,
@@ -283,17 +211,7 @@ const JDK_25: Release = Release {
     feature: 25,
     jni_version: 0x18_0000,
     injected_fields: &[
-        (
-            CLASS,
-            &[
-                ("metadata", "J"),
-                ("spare", "J"),
-                ("size", "I"),
-                ("staticReferences", "I"),
-                ("sourceFile", OBJECT),
-                ("spare", OBJECT),
-            ],
-        ),
+        SPARE_IN_CLASS,
         (RESOLVED_METHOD, &[("target", "J")]),
         NEW_THREAD_FIELDS,
         ("java/lang/VirtualThread", &[("spare", "J")]),
@@ -353,19 +271,13 @@ impl Release {
         Release::ALL.into_iter().find(|release| release.feature == feature)
     }
 
-    pub fn standing(&self, name: &str) -> Standing {
-        let mut entries = self.standings.iter().copied().flatten();
-        let has_it = |names: &str| names.contains(name) && names.split(' ').any(|listed| listed == name);
-        entries.find(|(_, names)| has_it(names)).map_or(Standing::Current, |&(standing, _)| standing)
-    }
-
     /// The newest class file version.
     pub fn class_version(&self) -> u16 {
         self.feature as u16 + 44
     }
 
-    pub fn fields_injected_in(&self, class: &[u8]) -> &'static [Member] {
-        let mut all = self.injected_fields.iter().chain(ALWAYS_INJECTED);
-        all.find(|(name, _)| name.as_bytes() == class).map_or(&[], |&(_, fields)| fields)
+    pub fn fields_injected_in(&self, class: &[u8]) -> impl Iterator<Item = Member> {
+        let all = ALWAYS_INJECTED.iter().chain(self.injected_fields);
+        all.filter(move |(name, _)| name.as_bytes() == class).flat_map(|(_, fields)| fields.iter().copied())
     }
 }

@@ -10,11 +10,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use hashbrown::{HashMap, HashSet};
 use parking_lot::RwLock;
 
-use super::{Artifact, CallSite, Compilation, Exit, Scope, Task, queue};
-use crate::interpreter::x64::{Adapter, Stub};
+use super::artifact::{Artifact, CallSite, Exit, Scope};
+use super::code_log;
+use super::frames::Activation;
 use crate::metadata::holder::{Holder, while_loaded};
 use crate::metadata::low::LowMemory;
-use crate::runtime::frames::Activation;
 use crate::{Class, Handle, JResult, Low, Method, Object, Thread, known, vm};
 
 const ALIGNMENT: usize = 64;
@@ -50,12 +50,6 @@ pub(crate) struct Code {
     is_discarded: AtomicBool,
     /// A weak handle; see `anchor`.
     anchor: OnceLock<Handle>,
-}
-
-impl Task {
-    pub(crate) fn key(&self) -> Key {
-        (Low::new(self.method).address(), self.loop_entry.map(|entry| (entry.position, entry.locks)))
-    }
 }
 
 impl Code {
@@ -110,9 +104,8 @@ impl Drop for Artifact {
 }
 
 impl CodeCache {
-    pub(crate) fn new(low_memory: &LowMemory, compilation: Option<&Compilation>) -> std::io::Result<CodeCache> {
-        let size =
-            compilation.map_or(0, |compilation| compilation.cache_size.clamp(1 << 16, 1 << 28) / ALIGNMENT * ALIGNMENT);
+    pub(crate) fn new(low_memory: &LowMemory, size: Option<usize>) -> std::io::Result<CodeCache> {
+        let size = size.map_or(0, |size| size.clamp(1 << 16, 1 << 28) / ALIGNMENT * ALIGNMENT);
         let start = low_memory.take_last(size);
         low_memory.make_executable(start..start + size)?;
         let contents = RwLock::new(Contents { free: [(start, size)].into(), ..Contents::default() });
@@ -166,8 +159,16 @@ impl CodeCache {
         contents.in_use.get(&key).map(|address| contents.code[address].range.clone())
     }
 
-    /// Makes the code the one that runs. `false` means that the cache is full.
-    pub(crate) fn install(&self, task: &Task, number: u64, mut artifact: Artifact) -> bool {
+    /// Makes the code the one that runs. The interpreter calls a whole method through `adapter`.
+    /// `false` means that the cache is full.
+    pub(crate) fn install(
+        &self,
+        method: &'static Method,
+        key: Key,
+        number: u64,
+        mut artifact: Artifact,
+        adapter: Option<u32>,
+    ) -> bool {
         let bytes = std::mem::take(&mut artifact.code);
         // One byte more keeps a return address at the very end inside the range.
         let size = (bytes.len() + 1).next_multiple_of(ALIGNMENT);
@@ -182,7 +183,6 @@ impl CodeCache {
         self.peak.fetch_max(self.used.fetch_add(size, Ordering::Relaxed) + size, Ordering::Relaxed);
         // SAFETY: the range is in the cache, and was free.
         unsafe { (start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        let (method, key) = (task.method, task.key());
         let code = Code {
             number,
             method,
@@ -196,12 +196,9 @@ impl CodeCache {
         let pieces = &self.owners[(start - self.range.start) / ALIGNMENT..][..size / ALIGNMENT];
         pieces.iter().for_each(|owner| owner.store(code, Ordering::Release));
         contents.in_use.insert(key, start);
-        if task.loop_entry.is_none() {
-            let (arguments, result) = method.compiled_signature();
+        if let Some(adapter) = adapter {
             method.compiled_entry.store(start as u32, Ordering::Release);
-            method
-                .entry
-                .store(vm().handlers.stub(Stub::Adapter(Adapter::ToCompiled(arguments, result))), Ordering::Release);
+            method.entry.store(adapter, Ordering::Release);
         }
         true
     }
@@ -218,7 +215,7 @@ impl CodeCache {
             code.method.prepare_again();
             code.method.compiled_entry.store(vm().handlers.find_adapter, Ordering::Release);
         }
-        queue::print(code.number, code.method, code.key.1.map(|entry| entry.0), "   made not entrant");
+        code_log::print(code.number, code.method, code.key.1.map(|entry| entry.0), "   made not entrant");
         true
     }
 

@@ -1,11 +1,9 @@
 //! A translated method.
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering};
 
-use super::handlers::Table;
-use super::op::{Form, Op, Storage};
-use crate::compiler::policy::History;
-use crate::metadata::pool::Entry;
+use super::op::{Op, Storage};
+use super::pool::Entry;
 
 pub(crate) struct Translation {
     /// The instructions. Quickening and fusing rewrite them while other threads run them.
@@ -27,6 +25,15 @@ pub(crate) struct Translation {
     /// The position of each backward jump, ascending, and what the registers hold there.
     pub loops: &'static [(u32, &'static [Option<Storage>])],
     pub history: History,
+}
+
+/// How compiling the method has gone.
+#[derive(Default)]
+pub(crate) struct History {
+    /// Since the method was last compiled or left.
+    pub samples: AtomicU32,
+    pub exits: AtomicU32,
+    pub hoisting_failed: AtomicBool,
 }
 
 /// An instruction at which the runtime may look at the frame.
@@ -95,25 +102,6 @@ impl Translation {
 
     pub(crate) fn set_word(&self, position: usize, word: u32) {
         self.words[position].store(word, Ordering::Release);
-    }
-
-    /// The position and form of every instruction.
-    pub(crate) fn instructions(&self, table: &Table) -> Vec<(usize, Form)> {
-        let mut instructions = Vec::new();
-        let mut position = 0;
-        while position < self.words.len() {
-            let form = table.form_of(self.word(position));
-            instructions.push((position, form));
-            let operands = form.op.operands();
-            let count = || self.word(position + operands.first_immediate()) as usize;
-            position += operands.words()
-                + match form.op {
-                    Op::TableSwitch => count(),
-                    Op::LookupSwitch => 2 * count(),
-                    _ => 0,
-                };
-        }
-        instructions
     }
 
     pub(crate) fn site_at(&self, ip: usize) -> &'static Site {

@@ -1,10 +1,16 @@
 //! The register form's instruction set.
 //!
-//! An instruction is a run of 32-bit words: its handler's address, its sources, its destination if it has one, and
-//! its immediates, then its profile. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits wide, and
-//! holds an `int` or a reference zero-extended.
+//! An instruction is a run of 32-bit words: its handler's address, its sources, its destination if it has one, its
+//! immediates and its profile. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits
+//! wide, and holds an `int` or a reference zero-extended.
 
 pub use crate::metadata::storage::Storage;
+
+/// Methods with larger frames are only interpreted.
+pub const MAX_REGISTERS: usize = 1024;
+
+/// The arguments are the first registers.
+pub type Register = u16;
 
 /// How often a branch was taken, and how often not.
 pub(crate) const BRANCH_PROFILE_WORDS: usize = 2;

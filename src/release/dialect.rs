@@ -4,15 +4,15 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
     /// Floating-point constants have the fewest digits that single them out.
-    pub(super) shortest_digits: bool,
+    pub shortest_digits: bool,
     /// A flag that the class's version does not define is an error, and is left out.
-    pub(super) checks_flags: bool,
+    pub checks_flags: bool,
     /// `-c` indents as `-v` does, and `-l` shows nothing without it.
     pub nests_code: bool,
     /// The class and its superclass are never quoted, and thrown generic types have dots.
-    pub(super) plain_names: bool,
+    pub plain_names: bool,
     /// It has no name for module and package constants, no operands for subroutines, and no `StackMap`.
-    pub(super) omits_rarities: bool,
+    pub omits_rarities: bool,
 }
 
 impl Dialect {
