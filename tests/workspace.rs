@@ -1,11 +1,12 @@
-//! No two modules at the top of a crate import each other, directly or through others.
+//! The shape of the workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rstest::rstest;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
@@ -31,6 +32,7 @@ fn imports_in(root: &Path) -> Imports {
     imports
 }
 
+/// No two modules at the top of a crate import each other, directly or through others.
 #[rstest]
 fn modules_form_layers(
     #[files("src/*/lib.rs")]
@@ -48,4 +50,16 @@ fn modules_form_layers(
 fn every_form_of_import_is_seen() {
     let source = "use crate::one::Item; use crate::{two, three::Other}; crate::four::call();";
     assert_eq!(Vec::from_iter(imported_by(source)), ["one", "two", "three", "four"]);
+}
+
+/// `cargo install --git` looks at every manifest outside hidden folders, and refuses to choose between packages.
+#[test]
+fn only_the_root_package_has_an_executable() {
+    let is_searched =
+        |entry: &DirEntry| entry.file_name() != "target" && !entry.file_name().as_bytes().starts_with(b".");
+    let entries = WalkDir::new(env!("CARGO_MANIFEST_DIR")).min_depth(1).into_iter().filter_entry(is_searched);
+    for manifest in entries.map(Result::unwrap).filter(|entry| entry.depth() > 1 && entry.file_name() == "Cargo.toml") {
+        let has_main = manifest.path().with_file_name("src/main.rs").exists();
+        assert!(!has_main && !fs::read_to_string(manifest.path()).unwrap().contains("[[bin]]"), "{manifest:?}");
+    }
 }
