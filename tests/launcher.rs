@@ -92,6 +92,7 @@ fn launch(line: &str) -> Pair<Outcome> {
 #[case::describe_module("-p mods --describe-module app", 0)]
 #[case::dry_run("--dry-run app.Main", 0)]
 #[case::properties("-Da=1 -Da=x=y -Db app.Main", 0)]
+#[case::read_only_property("-Djava.vm.specification.version=1 app.Main", 0)]
 #[case::assertions("-ea app.Main one", 1)]
 #[case::assertions_by_package("-ea:app... -esa app.Main", 0)]
 #[case::assertions_by_class("-ea -da:app.Main app.Main one", 0)]

@@ -58,6 +58,13 @@ fn each_resource_runs_out_as_on_the_jdk() {
     }
 }
 
+#[test]
+fn defaults_fit_a_limit_on_address_space() {
+    let (folder, limited) = (workplace(), Jvm::new("prlimit").with(["--as=4000000000", CUPPING, "java"]));
+    let outcome = run(limited, &folder, "Soak 0.01");
+    assert!(outcome.succeeded() && outcome.stdout_text().ends_with("unloaded\n"), "{}", outcome.transcript());
+}
+
 #[rstest]
 #[case::interpreted("-Xint Crash 0", "in the interpreter")]
 #[case::compiled(&format!("{SOON} Crash 100000"), "in compiled Java code")]

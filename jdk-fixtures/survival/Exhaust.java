@@ -74,6 +74,8 @@ public class Exhaust {
             System.out.println(name + ": " + describe(error));
             System.gc();
         }
+        Throwable again = attempt(ignored -> MethodHandles.lookup().ensureInitialized(uninitialized), kept);
+        System.out.println("then " + again.getClass().getName() + ", with a cause: " + (again.getCause() != null));
     }
 
     static void repeat(Work step, List<Object> kept) {

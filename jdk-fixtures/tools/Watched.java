@@ -27,6 +27,16 @@ public class Watched {
 
     static class Dead {}
 
+    static class Stuck {
+        static {
+            try {
+                start("waits for that", () -> new Stuck()).join();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
     static Item items;
     static int[] large = new int[1 << 20];
     static Item[] many = new Item[1 << 18];
@@ -38,6 +48,7 @@ public class Watched {
         large[large.length - 1] = 7;
         many[many.length - 1] = items;
         deadlock();
+        start("initializes", Stuck::new);
         Local local = new Local();
         new Dead();
         try {

@@ -31,6 +31,8 @@ pub struct HeapOptions {
     pub physical_memory: Option<usize>,
     /// A container's limit, which stands for the machine's memory if it is less.
     pub memory_limit: Option<usize>,
+    /// `ulimit -v`. The default heap takes at most a quarter, since threads and `malloc` reserve much too.
+    pub address_space_limit: Option<usize>,
     /// A large `new_size` leaves room for the old generation's default size.
     pub has_default_old_size: bool,
     /// A young collection that is not safe to try is not reported, and what full collections promote counts towards
@@ -73,6 +75,7 @@ impl Default for HeapOptions {
             max_new_size: None,
             physical_memory: None,
             memory_limit: None,
+            address_space_limit: None,
             has_default_old_size: true,
             looks_before_young_collections: false,
             max_ram_percentage: 25.0,
@@ -175,6 +178,7 @@ impl HeapOptions {
                 small @ ..SMALL_MACHINE_HEAP => small,
                 _ => share(self.max_ram_percentage).clamp(SMALL_MACHINE_HEAP, LARGEST_DEFAULT_HEAP),
             };
+            let usual = self.address_space_limit.map_or(usual, |limit| usual.min(limit / 4));
             usual.max(self.initial_heap_size.unwrap_or(0))
         });
         let initial = self.initial_heap_size.unwrap_or_else(|| {

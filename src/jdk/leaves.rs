@@ -8,6 +8,9 @@ use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known}
 use crate::host;
 use crate::jvm::arrays;
 
+/// Past this, glibc's reduction of an angle can be over a hundred ulps out, where `Math` allows one.
+const LARGEST_ANGLE: f64 = 1e8;
+
 /// An argument or a result, as a register holds it.
 trait Word: Sized {
     fn from_word(word: u64) -> Option<Self>;
@@ -208,12 +211,17 @@ leaves! {
     "java/lang/Math" {
         "multiplyHigh" "(JJ)J" |_, left: i64, right: i64| Some(((i128::from(left) * i128::from(right)) >> 64) as i64);
         // The C library's results are nearer to HotSpot's than `StrictMath`'s are, and within what `Math` allows.
-        "sin" "(D)D" |_, value: f64| Some(value.sin());
-        "cos" "(D)D" |_, value: f64| Some(value.cos());
-        "tan" "(D)D" |_, value: f64| Some(value.tan());
+        "sin" "(D)D" |_, value: f64| (value.abs() < LARGEST_ANGLE).then(|| value.sin());
+        "cos" "(D)D" |_, value: f64| (value.abs() < LARGEST_ANGLE).then(|| value.cos());
+        "tan" "(D)D" |_, value: f64| (value.abs() < LARGEST_ANGLE).then(|| value.tan());
         "log" "(D)D" |_, value: f64| Some(value.ln());
         "exp" "(D)D" |_, value: f64| Some(value.exp());
-        "pow" "(DD)D" |_, base: f64, power: f64| power.is_finite().then(|| base.powf(power));
+        "pow" "(DD)D" |_, base: f64, power: f64| match power {
+            // HotSpot has these two exactly, and programs compare them with a product or a root.
+            2.0 => Some(base * base),
+            0.5 if base > 0.0 => Some(base.sqrt()),
+            _ => power.is_finite().then(|| base.powf(power)),
+        };
         "floor" "(D)D" |_, value: f64| Some(value.floor());
         "ceil" "(D)D" |_, value: f64| Some(value.ceil());
         "fma" "(DDD)D" |_, left: f64, right: f64, addend: f64| Some(left.mul_add(right, addend));

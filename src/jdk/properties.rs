@@ -7,6 +7,17 @@ use crate::{Launch, launch, settings};
 
 pub const VM_NAME: &str = "cupping 64-Bit VM";
 
+/// The properties that the command line cannot change.
+const READ_ONLY: [&str; 7] = [
+    "java.vm.name",
+    "java.vm.vendor",
+    "java.vm.version",
+    "java.vm.specification.name",
+    "java.vm.specification.vendor",
+    "java.vm.specification.version",
+    "jdk.debug",
+];
+
 known_classes! {
     PROPERTIES = "java/util/Properties";
 }
@@ -61,7 +72,8 @@ pub fn system_properties() -> Vec<(String, String)> {
     if !options.boot_class_path_append.is_empty() {
         properties.push(("jdk.boot.class.path.append", options.boot_class_path_append.join(":")));
     }
-    properties.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(options.properties.clone()).collect()
+    let given = options.properties.iter().filter(|(key, _)| !READ_ONLY.contains(&key.as_str())).cloned();
+    properties.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(given).collect()
 }
 
 /// What the attach mechanism tells tools about the launch.

@@ -17,8 +17,11 @@ pub fn of(options: &Options) -> Settings {
         max_trace_depth: Some(flags.max_java_stack_trace_depth as usize)
             .filter(|&depth| depth != 0)
             .unwrap_or(usize::MAX),
+        pads_privileged: flags.enable_contended,
+        pads_others: flags.enable_contended && !flags.restrict_contended,
         shows_hidden_frames: flags.show_hidden_frames,
         stress_interval: flags.gc_stress_interval,
+        address_space_limit: options.heap_options().address_space_limit,
         string_table_size: options.string_buckets,
         metaspace: metaspace_limits(options),
         compilation: compilation(options),

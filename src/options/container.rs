@@ -6,6 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rustix::process::{Resource, getrlimit};
+
 pub struct Groups {
     /// The text of `/proc/self/cgroup`.
     membership: String,
@@ -53,6 +55,11 @@ impl Groups {
             Path::new(group.trim_start_matches('/')).ancestors().map(move |group| root.join(group)),
         ))
     }
+}
+
+/// `ulimit -v`, in bytes.
+pub fn address_space_limit() -> Option<usize> {
+    getrlimit(Resource::As).current.map(|bytes| bytes as usize)
 }
 
 fn read(folder: &Path, file: &str) -> Option<String> {

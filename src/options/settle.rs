@@ -2,7 +2,7 @@
 
 use cupping_heap::{HeapOptions, Layout};
 
-use crate::container::Groups;
+use crate::container::{Groups, address_space_limit};
 use crate::{Decorator, Execution, FlagValue, LaunchError, Level, LogTarget, MethodArea, Options, Origin, Stream};
 
 const SMALLEST_STACK_KB: i64 = 136;
@@ -33,6 +33,7 @@ impl Options {
             max_new_size: size(flags.max_new_size),
             physical_memory: size(flags.max_ram).filter(|_| flags.is_set("MaxRAM")),
             memory_limit: self.container().and_then(|groups| groups.memory_limit()).map(|bytes| bytes as usize),
+            address_space_limit: address_space_limit(),
             max_ram_percentage: flags.max_ram_percentage,
             min_ram_percentage: flags.min_ram_percentage,
             initial_ram_percentage: flags.initial_ram_percentage,

@@ -54,7 +54,9 @@ pub(crate) fn expand(
     let (mut reader, mut budget) = (Reader::new(body), Budget::default());
     let mut expander = Expander { typed, starts, frame: entry.clone(), is_constructor: entry.under_construction };
     for _ in 0..reader.u16()? {
-        let StackMapFrame { offset_delta, change, .. } = reader.read()?;
+        let start = Reader::new(reader.rest());
+        let StackMapFrame { offset_delta, change, .. } =
+            reader.read().or_else(|error| expander.check_readable_part(start).and(Err(error.into())))?;
         expander.apply(&change)?;
         let offset = frames.last().map_or(0, |previous| previous.0 + 1) + usize::from(offset_delta);
         check_offset(starts, offset)?;
@@ -70,6 +72,10 @@ fn check_offset(starts: &Starts, offset: usize) -> Result<()> {
         reject!("there is a stack map frame for offset {offset}, where no instruction starts");
     }
     Ok(())
+}
+
+fn check_size(size: usize, limit: usize, what: &str) -> Result<(), TableError> {
+    if size > limit { unsuitable(format!("a frame of {size} {what} exceeds the method's limit")) } else { Ok(()) }
 }
 
 struct Expander<'e, 't, 'a> {
@@ -94,14 +100,24 @@ impl Expander<'_, '_, '_> {
         }
         let added = self.slots(added)?;
         self.frame.locals.extend(added);
+        check_size(self.frame.locals.len(), self.typed.method.max_locals, "locals")?;
         self.frame.stack = self.slots(stack)?;
-        let (locals, stack) = (self.frame.locals.len(), self.frame.stack.len());
-        if locals > self.typed.method.max_locals || stack > self.typed.method.max_stack {
-            return unsuitable(format!(
-                "a frame of {locals} locals and {stack} stack slots exceeds the method's limits"
-            ));
+        check_size(self.frame.stack.len(), self.typed.method.max_stack, "stack slots")
+    }
+
+    /// HotSpot judges a frame while it reads it, so a fault before the unreadable part is the one that counts.
+    fn check_readable_part(&mut self, mut frame: Reader<'_>) -> Result<(), TableError> {
+        let count = match frame.read::<(u8, u16)>()?.0 {
+            append @ 252..=254 => u16::from(append - 251),
+            255 => frame.u16()?,
+            _ => return Ok(()),
+        };
+        let mut locals = 0;
+        for _ in 0..count {
+            locals += self.slots(&[frame.read()?])?.len();
         }
-        Ok(())
+        check_size(locals, self.typed.method.max_locals, "locals")?;
+        (0..frame.u16()?).try_for_each(|_| self.slots(&[frame.read()?]).map(drop))
     }
 
     fn chop(&mut self, count: u8) -> Result<(), TableError> {

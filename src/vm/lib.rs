@@ -144,7 +144,7 @@ impl Vm {
         sharing: Sharing,
         hooks: Box<dyn Hooks>,
     ) -> std::io::Result<&'static Thread> {
-        let low_memory = LowMemory::reserve(heap.base())?;
+        let low_memory = LowMemory::reserve(heap.base(), settings.address_space_limit)?;
         let handlers = interpreter::Handlers::new(&low_memory, heap.card_table_base())?;
         let archive =
             if let Sharing::Map(file) = &sharing { archive::Archive::map(file, &low_memory).ok() } else { None };

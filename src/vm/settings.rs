@@ -12,11 +12,16 @@ pub struct Settings {
     pub enable_preview: bool,
     pub unload_classes: bool,
     pub finalizes: bool,
+    /// Whether `@Contended` pads the fields of the JDK's classes, and those of all others.
+    pub pads_privileged: bool,
+    pub pads_others: bool,
     /// The most frames that a stack trace holds.
     pub max_trace_depth: usize,
     pub shows_hidden_frames: bool,
     /// Collect at every so many allocations once start-up is over; 0 is never.
     pub stress_interval: u64,
+    /// `ulimit -v`.
+    pub address_space_limit: Option<usize>,
     pub string_table_size: usize,
     pub metaspace: MetaspaceLimits,
     /// `None` only interprets.

@@ -6,7 +6,8 @@ import java.util.Arrays;
 public class Main {
     public static void main(String[] args) throws Exception {
         System.out.println(Arrays.toString(args));
-        for (String name : new String[] {"a", "b", "java.class.path", "sun.java.command", "jdk.module.path", "jdk.module.main"}) {
+        for (String name : new String[] {"a", "b", "java.class.path", "sun.java.command", "jdk.module.path", "jdk.module.main",
+                "java.vm.specification.version"}) {
             System.out.println(name + "=" + System.getProperty(name));
         }
         Module own = Main.class.getModule();

@@ -61,6 +61,7 @@ fn jps_and_jstat_read_the_counters() {
 #[test]
 fn jstack_shows_locks_and_the_deadlock() {
     let report = agreed("", |watched| {
+        eventually(|| watched.ask("jstack PID").contains("Class initialization monitor for Watched$Stuck\n"));
         let dump = watched.ask("jstack -l PID");
         let heading = dump.lines().find(|line| line.starts_with("\"wants the lock\" #")).unwrap();
         let nid = heading.split_once("nid=").unwrap().1.split(' ').next().unwrap();

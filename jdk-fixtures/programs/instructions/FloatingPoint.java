@@ -19,6 +19,17 @@ public class FloatingPoint {
                 show("float", x + y, x - y, x * y, x / y, x % y, x < y, x >= y, x != y, Math.max(x, y));
             }
         }
+        // These lie very near multiples of a right angle, so reducing them takes many digits of pi.
+        for (double angle : new double[] {0x1.81ae0dffa3b33p959, 0x1.604759040fb6fp68, 0x1.6ac5b262ca1ffp849}) {
+            double sine = StrictMath.sin(angle), cosine = StrictMath.cos(angle), tangent = StrictMath.tan(angle);
+            show("huge angle", Math.abs(Math.sin(angle) - sine) <= Math.ulp(sine), Math.abs(Math.cos(angle) - cosine) <= Math.ulp(cosine),
+                    Math.abs(Math.tan(angle) - tangent) <= Math.ulp(tangent));
+        }
+        int inexact = 0;
+        for (double base = 1e-4; base < 10; base += 1e-3) {
+            inexact += Math.pow(base, 2) == base * base && Math.pow(base, 0.5) == Math.sqrt(base) ? 0 : 1;
+        }
+        show("squares and roots", inexact);
         show("fused", Math.fma(0.1, 10, -1), Math.fma(0.1f, 10, -1));
         show("bits", Double.doubleToRawLongBits(-0.0), Float.floatToRawIntBits(Float.intBitsToFloat(0x7fc00123)));
     }

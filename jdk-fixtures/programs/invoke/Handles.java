@@ -7,6 +7,7 @@ import static support.Show.show;
 
 import java.lang.invoke.CallSite;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
@@ -100,5 +101,12 @@ public class Handles {
     public static void main(String[] args) throws Throwable {
         direct();
         combined();
+        // With the handle and the member that the library adds, the VM is passed more than a class file could.
+        MethodHandle widest = MethodHandles.identity(Object[].class).asCollector(Object[].class, 253);
+        MethodHandle invoker = MethodHandles.lookup().findVirtual(MethodHandle.class, "invoke", widest.type());
+        show("widest", ((Object[]) invoker.bindTo(widest).invokeWithArguments(new Object[253])).length);
+        // Newer libraries define this one in a package other than their lookup's.
+        java.util.function.IntBinaryOperator max = MethodHandleProxies.asInterfaceInstance(java.util.function.IntBinaryOperator.class, math("max"));
+        show("proxy", max.applyAsInt(3, 4));
     }
 }

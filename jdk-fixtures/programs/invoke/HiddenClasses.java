@@ -27,21 +27,34 @@ public class HiddenClasses {
         }
     }
 
+    /** As a hidden class it is not the class that its field's descriptor names. */
+    static class Selfish {
+        Selfish self = this;
+    }
+
+    static byte[] bytesOf(String name) throws Exception {
+        try (InputStream in = HiddenClasses.class.getResourceAsStream("HiddenClasses$" + name + ".class")) {
+            return in.readAllBytes();
+        }
+    }
+
     static Object use(MethodHandles.Lookup hidden) throws Throwable {
         return ((Callable<?>) hidden.findConstructor(hidden.lookupClass(), MethodType.methodType(void.class)).invoke()).call();
     }
 
     public static void main(String[] args) throws Throwable {
-        byte[] bytes;
-        try (InputStream in = HiddenClasses.class.getResourceAsStream("HiddenClasses$Template.class")) {
-            bytes = in.readAllBytes();
-        }
+        byte[] bytes = bytesOf("Template");
         MethodHandles.Lookup lookup = MethodHandles.lookup();
         MethodHandles.Lookup mate = lookup.defineHiddenClass(bytes, true, ClassOption.NESTMATE);
         Class<?> type = mate.lookupClass();
         show("class", type.isHidden(), type.getName().replaceAll("0x\\p{XDigit}+", ""), type.getCanonicalName(), type.getNestHost());
         show("array", type.arrayType().getName().replaceAll("0x\\p{XDigit}+", ""), type.descriptorString().replaceAll("0x\\p{XDigit}+", ""));
         show("calls", use(mate), use(mate), Template.calls);
+        try {
+            show("outer class", type.getDeclaringClass());
+        } catch (IncompatibleClassChangeError e) {
+            show("outer class", e.getClass(), type.getModifiers());
+        }
         attempt("by name", () -> Class.forName(type.getName()));
         show("class data", use(lookup.defineHiddenClassWithClassData(bytes, "data", false, ClassOption.NESTMATE, ClassOption.STRONG)));
         MethodHandles.Lookup stranger = lookup.defineHiddenClass(bytes, true);
@@ -50,5 +63,10 @@ public class HiddenClasses {
         Field fixed = type.getDeclaredField("fixed");
         fixed.setAccessible(true);
         check("final field", () -> fixed.set(type.getDeclaredConstructor().newInstance(), 1));
+        try {
+            show("own name in a descriptor", lookup.defineHiddenClass(bytesOf("Selfish"), true) != null);
+        } catch (VerifyError e) {
+            show("own name in a descriptor", e.getClass());
+        }
     }
 }

@@ -28,6 +28,8 @@ public class LinkageErrors {
         loader.type(ACC_PUBLIC | ACC_ABSTRACT, "lib/Abstract", OBJECT).who(ACC_PUBLIC | ACC_ABSTRACT);
         loader.contract("lib/Contract").who(ACC_PUBLIC | ACC_ABSTRACT);
         loader.open("lib/Unfinished", "lib/Abstract", "lib/Contract");
+        loader.type(ACC_PUBLIC | ACC_ABSTRACT, "lib/AbstractAgain", "lib/Open").who(ACC_PUBLIC | ACC_ABSTRACT);
+        loader.open("lib/UnfinishedAgain", "lib/AbstractAgain");
         loader.open("lib/Shy", OBJECT, "lib/Contract").who(0);
         loader.open("lib/Egg", "lib/Hen");
         loader.open("lib/Hen", "lib/Egg");
@@ -84,6 +86,7 @@ public class LinkageErrors {
         call(INVOKEVIRTUAL, "lib/Static", "lib/Static", "who", false);
         call(INVOKEVIRTUAL, "lib/Private", "lib/Private", "who", false);
         call(INVOKEVIRTUAL, "lib/Unfinished", "lib/Abstract", "who", false);
+        call(INVOKEVIRTUAL, "lib/UnfinishedAgain", "lib/Open", "who", false);
         call(INVOKEVIRTUAL, "lib/Unfinished", "lib/Contract", "who", false);
         call(INVOKEINTERFACE, "lib/Open", "lib/Open", "who", true);
         call(INVOKEINTERFACE, "lib/Open", "lib/Contract", "who", true);

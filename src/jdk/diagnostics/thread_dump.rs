@@ -99,6 +99,9 @@ fn stack(thread: &ThreadSnapshot) -> String {
             };
             text += &format!("\t- {verb} {}\n", lock(blocker));
         }
+        if let Some(class) = thread.thread.waits.initialization.get().filter(|_| depth == 0) {
+            text += &format!("\t- waiting on the Class initialization monitor for {class}\n");
+        }
         while let Some((object, _)) = monitors.next_if(|&(_, locked_at)| locked_at == depth) {
             text += &format!("\t- locked {}\n", lock(object));
         }

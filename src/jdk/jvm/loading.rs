@@ -7,7 +7,7 @@ use cupping_classfile::mutf8;
 use cupping_vm::{Class, Definition, Handle, Hidden, Loader, Package, known, vm};
 
 use crate::abi::{Ref, buffer, object_of};
-use crate::reflect::{array_from, illegal_argument};
+use crate::reflect::array_from;
 
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
@@ -70,9 +70,6 @@ jvm_functions! {
         let definition = Definition { loader: lookup.loader, name, protection_domain, hidden, source: &source };
         // SAFETY: the caller passes this many bytes.
         let class = definition.define(t, unsafe { buffer(bytes, length as usize) })?;
-        if !class.is_same_package(lookup) {
-            return Err(illegal_argument(t, "Lookup class and defined class are in different packages"));
-        }
         if initialize { class.initialize(t) } else { class.link(t) }?;
         Ok(class.mirror())
     }

@@ -68,7 +68,8 @@ jvm_functions! {
             object.set_ref(&COMPONENT_NAME, t.intern_mutf8(name)?);
             object.set_ref(&COMPONENT_TYPE, type_mirror(t, class, descriptor)?);
             object.set_ref(&COMPONENT_ACCESSOR, accessor.map(|accessor| new_executable(t, accessor)).transpose()?);
-            object.set_ref(&COMPONENT_SIGNATURE, generic_signature(t, class, component.attributes)?);
+            let signature = generic_signature(t, class, component.attributes)?;
+            object.set_ref(&COMPONENT_SIGNATURE, signature.map(|signature| t.intern(signature)).transpose()?);
             object.set_ref(&COMPONENT_ANNOTATIONS, attribute_bytes(t, class, component.attributes, "RuntimeVisibleAnnotations")?);
             object.set_ref(&COMPONENT_TYPE_ANNOTATIONS, attribute_bytes(t, class, component.attributes, TYPE_ANNOTATIONS)?);
             Ok(object)

@@ -11,7 +11,7 @@ use crate::reflect::string_array;
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetNanoTimeAdjustment(_: &Thread, _class: Ref, seconds: i64) -> i64 {
     let nanos = nanos_since_epoch() - i128::from(seconds) * 1_000_000_000;
-    if nanos.abs() >= 1_000_000_000 << 32 { -1 } else { nanos as i64 }
+    if nanos.div_euclid(1_000_000_000).abs() >= 1 << 32 { -1 } else { nanos as i64 }
 }
 
 #[unsafe(no_mangle)]

@@ -22,7 +22,7 @@ fn attach_to(t: &Thread, process: i32) -> JResult<Handle> {
         Ok(match process {
             0 => Box::new(counters::whole_file()),
             // SAFETY: the file changes, but only Java code reads the mapping.
-            _ => Box::new(unsafe { Mmap::map(&counters::file::open(process)?) }?),
+            _ => Box::new(unsafe { Mmap::map(&counters::open(process)?) }?),
         })
     });
     let memory = memory.map_err(|_| illegal_argument(t, "Process not found"))?;

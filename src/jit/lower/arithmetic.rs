@@ -19,7 +19,14 @@ impl Lowering<'_> {
             }
             Kind::Integer(IntegerOp::Add) => ins.iadd(left, right),
             Kind::Integer(IntegerOp::Subtract) => ins.isub(left, right),
-            Kind::Integer(IntegerOp::Multiply) => ins.imul(left, right),
+            Kind::Integer(IntegerOp::Multiply) => match self.graph.integer(node.arguments[1]) {
+                // Hash codes are chains of these, and a shift and a subtraction take a cycle less.
+                Some(factor @ 7..=255) if (factor + 1).count_ones() == 1 => {
+                    let shifted = ins.ishl_imm_u(left, i64::from(factor.trailing_ones()));
+                    self.b.ins().isub(shifted, left)
+                }
+                _ => ins.imul(left, right),
+            },
             Kind::Integer(IntegerOp::And) => ins.band(left, right),
             Kind::Integer(IntegerOp::Or) => ins.bor(left, right),
             Kind::Integer(IntegerOp::Xor) => ins.bxor(left, right),

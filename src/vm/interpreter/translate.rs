@@ -425,7 +425,7 @@ impl<'a> Translator<'a> {
         // One more for an appendix.
         self.outgoing = self.outgoing.max(arguments + 1);
         self.emit_unresolved(
-            Op::Invoke { call: Call::Virtual, arguments: arguments as u8, returns: result.is_some(), profiles },
+            Op::Invoke { call: Call::Virtual, arguments: arguments as u16, returns: result.is_some(), profiles },
             result,
         );
     }

@@ -25,7 +25,9 @@ impl Class {
         self.link(t)?;
         let found = t.blocking(|| {
             let mut states = STATES.lock();
+            t.waits.initialization.set(self);
             FINISHED.wait_while(&mut states, |()| self.state() == State::Initializing);
+            t.waits.initialization.clear();
             let found = self.state();
             if found == State::Linked {
                 self.set_state(State::Initializing);
@@ -47,9 +49,10 @@ impl Class {
         });
         let exception = t.take_exception();
         if let Some(exception) = exception {
-            // Without room for the record, later uses fail without a cause.
-            let _ = self.remember_failure(t, exception);
-            t.take_exception();
+            // Without room for the record, the error that says so stands for it.
+            let record = record_of(t, exception).ok().or_else(|| t.take_exception());
+            self.failure.set(record.map(Handle::object));
+            self.holder.add_root(&self.failure);
         }
         t.provisional_handlers.borrow_mut().clear();
         let states = STATES.lock();
@@ -82,21 +85,19 @@ impl Class {
         }
         Ok(())
     }
+}
 
-    /// Keeps a description of the exception, since the exception itself could keep other classes loaded.
-    fn remember_failure(&'static self, t: &Thread, exception: Handle) -> JResult<()> {
-        let thread = t.java_thread().and_then(|thread| thread.get_ref(&known::THREAD_NAME)).map(Object::to_text);
-        let (text, thread) = (exception.object().exception_text(), thread.unwrap_or_default());
-        let message = format!("Exception {text} [in thread \"{thread}\"]");
-        let record =
-            t.new_exception(known::EXCEPTION_IN_INITIALIZER_ERROR.load(t)?, Some(t.new_string(&message)?), None)?;
-        let trace = known::THROWABLE_GET_STACK_TRACE.call(t, &[exception.into()])?;
-        record.set_ref(&known::THROWABLE_STACK_TRACE, trace.reference());
-        record.set_ref(&known::THROWABLE_BACKTRACE, None);
-        self.failure.set(Some(record.object()));
-        self.holder.add_root(&self.failure);
-        Ok(())
-    }
+/// A description of the exception, since the exception itself could keep other classes loaded.
+fn record_of(t: &Thread, exception: Handle) -> JResult<Handle> {
+    let thread = t.java_thread().and_then(|thread| thread.get_ref(&known::THREAD_NAME)).map(Object::to_text);
+    let (text, thread) = (exception.object().exception_text(), thread.unwrap_or_default());
+    let message = format!("Exception {text} [in thread \"{thread}\"]");
+    let record =
+        t.new_exception(known::EXCEPTION_IN_INITIALIZER_ERROR.load(t)?, Some(t.new_string(&message)?), None)?;
+    let trace = known::THROWABLE_GET_STACK_TRACE.call(t, &[exception.into()])?;
+    record.set_ref(&known::THROWABLE_STACK_TRACE, trace.reference());
+    record.set_ref(&known::THROWABLE_BACKTRACE, None);
+    Ok(record)
 }
 
 fn throw_as_error(t: &Thread, exception: Handle) -> Thrown {

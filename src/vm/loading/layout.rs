@@ -32,7 +32,7 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
     let fields = class.holder.arena.collect(Vec::from_iter(declared.chain(injected)).into_iter());
     fields.iter_mut().enumerate().for_each(|(index, field)| field.index = index as u16);
 
-    let privileged = class.loader.is_privileged();
+    let pads = if class.loader.is_privileged() { vm().settings.pads_privileged } else { vm().settings.pads_others };
     let contention = |attributes| {
         let annotation = find_annotation(&file.pool, attributes, CONTENDED)?;
         Some(match annotation.elements.first() {
@@ -43,7 +43,7 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
     let spec = |field: &Field| FieldSpec {
         size: field.size(),
         is_reference: field.is_reference(),
-        contended_group: if privileged && !field.is_static() { contention(field.attributes) } else { None },
+        contended_group: if pads && !field.is_static() { contention(field.attributes) } else { None },
     };
     let (mut statics, mut own): (Vec<_>, Vec<_>) = fields.iter_mut().partition(|field| field.is_static());
     let specs: Vec<_> = own.iter().map(|field| spec(field)).collect();
@@ -54,7 +54,7 @@ pub(super) fn lay_out_fields(class: &mut Class, this: Low<Class>, file: &ClassFi
         && inherited.clone().max_by_key(|field| field.offset).is_some_and(Field::is_reference);
     let inherited: Vec<_> = inherited.map(|it| (it.offset, it.size())).collect();
     let super_is_contended = superclass.is_some_and(|superclass| superclass.is_contended);
-    let is_contended = privileged && contention(file.attributes).is_some();
+    let is_contended = pads && contention(file.attributes).is_some();
     let packed =
         pack_instance_fields(vm().layout, &inherited, super_is_contended, is_contended, joins_references, &specs);
     own.iter_mut().zip(packed.offsets).for_each(|(field, offset)| field.offset = offset);

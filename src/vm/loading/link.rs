@@ -1,10 +1,12 @@
 //! Linking (JVMS 5.4): verification, and the loading constraints that overriding imposes.
 
-use cupping_classfile::{ClassFile, MemberRef, Rules, Tag, flags};
+use cupping_classfile::builder::ClassBuilder;
+use cupping_classfile::{ClassFile, Constant, MemberRef, Rules, Tag, flags};
 use cupping_verifier::{Hierarchy, Unloadable, VerifyErrorKind, verify_class};
 
 use super::constraints::shared_names;
 use super::defaults::{Signature, Target};
+use super::define::throw_format_error;
 use crate::metadata::class::State;
 use crate::{Class, JResult, Method, Thread, known, vm};
 
@@ -30,6 +32,8 @@ impl Class {
 
     fn verify(&'static self, t: &Thread) -> JResult<()> {
         let file = ClassFile::parse(self.bytes).expect("a defined class can be parsed");
+        let renamed = self.is_hidden.then(|| renamed(&file)).transpose().map_err(|it| throw_format_error(t, &it))?;
+        let file = renamed.as_ref().map_or(file, |bytes| ClassFile::parse(bytes).expect("it was just written"));
         let own_name = file.name().unwrap_or_default();
         verify_class(&file, &mut Loaded { t, class: self, own_name }).map_err(|error| match error.kind() {
             VerifyErrorKind::Unloadable(_) => t.check().expect_err("the loader's exception is pending"),
@@ -103,6 +107,15 @@ impl Class {
             t.throw(&known::LINKAGE_ERROR, message)
         })
     }
+}
+
+/// Only its own entry in the pool stands for a hidden class. The same name anywhere else is another class's, so for the
+/// verifier that entry gets one that cannot be spelt.
+fn renamed(file: &ClassFile) -> cupping_classfile::Result<Vec<u8>> {
+    let mut class = ClassBuilder::from(file);
+    let name = class.pool.push(Constant::Utf8(&[file.name()?, b".hidden"].concat()));
+    class.pool.set(file.this_class, Constant::Class(name));
+    class.to_bytes()
 }
 
 /// Answers the verifier's questions by loading classes.

@@ -1,6 +1,6 @@
 //! Method lookup (JVMS 5.4.3.3) and selection (JVMS 5.4.6).
 
-use cupping_classfile::{flags, mutf8};
+use cupping_classfile::{InvokeKind, Opcode, flags, mutf8};
 
 use super::defaults::{Signature, Target};
 use crate::metadata::selector::{Dispatch, Route, Selector};
@@ -128,7 +128,19 @@ fn select_through_interface(t: &Thread, selector: &Selector, receiver: &'static 
 /// For a call that has arrived at an abstract method.
 pub(crate) fn throw_no_body(t: &Thread, receiver: &'static Class, method: &'static Method) -> Thrown {
     let is_stand_in = Signature::of(method).declared_in(method.class()) != Some(method);
-    if is_stand_in { method.class().throw_no_default(t, method) } else { throw_abstract(t, receiver, method, None) }
+    if is_stand_in {
+        return method.class().throw_no_default(t, method);
+    }
+    let resolved = named_by_caller(t).filter(|it| (it.name, it.descriptor) == (method.name, method.descriptor));
+    throw_abstract(t, receiver, resolved.unwrap_or(method), Some(method))
+}
+
+/// The method that the newest frame's `invokevirtual` has resolved, which a call through the vtable does not carry.
+fn named_by_caller(t: &Thread) -> Option<&'static Method> {
+    let caller = t.frames().next()?;
+    let &[opcode, high, low] = caller.method.code()?.code.get(caller.bci()?.into()..)?.first_chunk()?;
+    let resolve = || caller.method.class().resolve_call(t, u16::from_be_bytes([high, low]), InvokeKind::Virtual);
+    Some((opcode == Opcode::Invokevirtual as u8).then(resolve)?.ok()?.method)
 }
 
 fn throw_abstract(t: &Thread, receiver: &'static Class, resolved: &Method, selected: Option<&Method>) -> Thrown {

@@ -281,7 +281,9 @@ impl Class {
 
     /// The class's own entry in its `InnerClasses` attribute.
     pub fn own_inner_entry(&self) -> Option<InnerClass> {
-        self.inner_classes().into_iter().find(|entry| self.names(entry.inner_class, self))
+        let suffix = self.name.iter().rposition(|&byte| byte == b'+').filter(|_| self.is_hidden);
+        let own_name = &self.name[..suffix.unwrap_or(self.name.len())];
+        self.inner_classes().into_iter().find(|entry| self.pool().class_name(entry.inner_class) == Ok(own_name))
     }
 
     pub fn modifiers(&self) -> u16 {

@@ -13,6 +13,8 @@ use parking_lot::Mutex;
 
 const START: usize = 0x1000_0000;
 const END: usize = 1 << 32;
+/// Enough for the handlers, the largest code cache and an archive, with 128 MB to spare.
+const LEAST_SIZE: usize = 512 << 20;
 pub(crate) const PAGE: usize = 4096;
 /// The interpreter's handlers come first, and then the blocks, so an archive finds both where it left them.
 pub(crate) const HANDLERS: std::ops::Range<usize> = START..START + (64 << 20);
@@ -30,9 +32,10 @@ struct Blocks {
 }
 
 impl LowMemory {
-    /// Reserves what lies under both 4 GB and `limit`.
-    pub(crate) fn reserve(limit: usize) -> std::io::Result<LowMemory> {
-        let end = limit.min(END);
+    /// Reserves what lies under both 4 GB and the heap, but only an eighth of a limited address space.
+    pub(crate) fn reserve(heap_base: usize, address_space: Option<usize>) -> std::io::Result<LowMemory> {
+        let share = address_space.map_or(END, |limit| (limit / 8).clamp(LEAST_SIZE, END).next_multiple_of(PAGE));
+        let end = heap_base.min(END).min(START + share);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
         // SAFETY: MAP_FIXED_NOREPLACE fails instead of replacing a mapping.
         let mapped = unsafe { libc::mmap(START as _, end - START, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
@@ -181,6 +184,12 @@ impl<T> std::fmt::Debug for Low<T> {
 /// A [`Low`] that threads fill in later.
 #[repr(transparent)]
 pub struct AtomicLow<T: 'static>(AtomicU32, PhantomData<&'static T>);
+
+impl<T> Default for AtomicLow<T> {
+    fn default() -> Self {
+        AtomicLow::empty()
+    }
+}
 
 impl<T> AtomicLow<T> {
     pub const fn empty() -> Self {

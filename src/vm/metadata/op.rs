@@ -94,7 +94,7 @@ pub enum Op {
     /// Immediates: two, as `Call` says.
     Invoke {
         call: Call,
-        arguments: u8,
+        arguments: u16,
         returns: bool,
         profiles: bool,
     },

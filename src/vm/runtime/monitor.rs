@@ -191,14 +191,17 @@ impl Monitor {
         t.notified.store(false, SeqCst);
         self.queues.lock().waiters.push_back(Waiter::Thread(t.as_static()));
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
-        t.with_status(status, self.object.get(), || {
+        t.count_wait(status, self.object.get(), || {
             self.release();
             t.wait_until(deadline(timeout), || t.notified.load(SeqCst));
             if !t.notified.load(SeqCst) {
                 self.queues.lock().waiters.retain(|waiter| !matches!(waiter, Waiter::Thread(it) if *it == t));
             }
         });
+        // It is never seen to run before it has the monitor again.
+        t.set_status(Status::Blocked);
         self.enter(t);
+        t.set_status(Status::Runnable);
         self.recursions.store(recursions, Relaxed);
         self.count_user(-1);
         t.notified.load(SeqCst)

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{Object, Slot, Thread, known};
+use crate::{AtomicLow, Class, Object, Slot, Thread, known};
 
 /// The values of `Thread.threadStatus`, which are JVMTI's thread state bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +38,8 @@ impl Status {
 pub struct Waits {
     /// The object whose monitor the thread is waiting on or trying to enter.
     pub monitor: Slot,
+    /// The class that it is waiting for another thread to initialize.
+    pub initialization: AtomicLow<Class>,
     pub blocked: WaitCounter,
     pub waited: WaitCounter,
     started: Mutex<Option<Instant>>,
@@ -97,13 +99,19 @@ impl Thread {
 
     /// Shows the thread as `status`, on `monitor` if any, while `wait` runs.
     pub(crate) fn with_status<R>(&self, status: Status, monitor: Option<Object>, wait: impl FnOnce() -> R) -> R {
+        let result = self.count_wait(status, monitor, wait);
+        self.set_status(Status::Runnable);
+        result
+    }
+
+    /// As `with_status`, but the caller sets the next status.
+    pub(crate) fn count_wait<R>(&self, status: Status, monitor: Option<Object>, wait: impl FnOnce() -> R) -> R {
         let counter = if status == Status::Blocked { &self.waits.blocked } else { &self.waits.waited };
         counter.begin();
         self.waits.monitor.set(monitor);
         self.set_status(status);
         let result = wait();
         counter.end();
-        self.set_status(Status::Runnable);
         self.waits.monitor.set(None);
         result
     }

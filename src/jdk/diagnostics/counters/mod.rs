@@ -3,11 +3,13 @@
 //! The VM keeps no counters for this: a native thread reads its state and rewrites the file. The thread waits a moment
 //! before it begins, so a short program pays only for starting it.
 
-pub mod file;
+mod file;
 mod format;
 mod readings;
 
+use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -32,9 +34,23 @@ struct LibraryCounter {
 
 static LIBRARY: Mutex<Vec<LibraryCounter>> = Mutex::new(Vec::new());
 
-pub fn start() {
+static FILE: LazyLock<Option<File>> = LazyLock::new(|| is_shared().then(|| file::create(&whole_file()).ok())?);
+
+fn is_shared() -> bool {
     let flags = &launch().options.flags;
-    if flags.use_perf_data && !flags.perf_disable_shared_mem {
+    flags.use_perf_data && !flags.perf_disable_shared_mem
+}
+
+/// A process that watches itself cannot wait for the thread to make the file.
+pub fn open(process: i32) -> std::io::Result<File> {
+    if process as u32 == std::process::id() {
+        LazyLock::force(&FILE);
+    }
+    file::open(process)
+}
+
+pub fn start() {
+    if is_shared() {
         // As on HotSpot, a VM that cannot be watched runs all the same.
         let _ = std::thread::Builder::new().name("Counters".into()).stack_size(STACK_SIZE).spawn(publish);
     }
@@ -42,7 +58,7 @@ pub fn start() {
 
 fn publish() -> std::io::Result<()> {
     std::thread::sleep(FIRST_DELAY);
-    let file = file::create(&whole_file())?;
+    let Some(file) = &*FILE else { return Ok(()) };
     loop {
         std::thread::sleep(INTERVAL);
         // Readers map the file, and so see this. We do not, since a full disk would then be a signal.

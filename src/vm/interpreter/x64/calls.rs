@@ -75,7 +75,7 @@ impl Emitter {
         }
     }
 
-    pub(super) fn invoke(&mut self, call: Call, arguments: u8) {
+    pub(super) fn invoke(&mut self, call: Call, arguments: u16) {
         let [first, second] = [0, 1].map(|index| self.place.immediate(index));
         match call {
             Call::Inline(intrinsic) => return self.intrinsic(intrinsic),
