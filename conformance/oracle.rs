@@ -84,7 +84,7 @@ pub enum Excuse {
     Unconfirmed,
     /// The reference halted or failed before its memory could be read.
     NoFigures,
-    /// Two methods of a class fail to link, and each JVM gives the error that the reference has for one of them.
+    /// Two methods of a class fail to link, and each JVM blames another, though both find both faults.
     LinkOrder,
 }
 

@@ -279,6 +279,14 @@ fn too_many_large_classes_are_refused() {
     assert!(status == 2 && error.contains("limit of 1 GB in all"), "{error}");
 }
 
+#[test]
+fn only_older_releases_look_past_an_empty_stack_map() {
+    let project = Project::new();
+    let code = ".Code stack 0 locals 0 { return .attribute StackMapTable { 0000 99 } }";
+    project.assemble("Padded.class", &format!(".class Padded .method static run ()V {{ {code} }}"));
+    assert_eq!([17, 21, 25].map(|it| project.cupping(&format!("verify Padded.class --release {it}")).0), [1, 1, 0]);
+}
+
 /// The answers are those of the releases' own JVMs, as `jdk-fixtures/differences` has them.
 #[rstest]
 #[case("jdk25/special_call_of_an_interface", [0, 0, 1])]

@@ -151,7 +151,7 @@ impl Worker<'_> {
     fn investigate(&mut self, number: u64, tree: &mut Tree, first_seen: &Pair<Outcome>) -> Result<Verdict> {
         let (shared, campaign) = (self.shared, self.shared.campaign);
         let original = tree.current();
-        if link_order::explains(&original, first_seen, &mut self.engines.reference)? {
+        if link_order::explains(&original, first_seen, &mut self.engines)? {
             return Ok(Verdict::NotCompared(Excuse::LinkOrder));
         }
         if shared.confirmed.load(Relaxed) >= campaign.max_findings && campaign.keep_going {

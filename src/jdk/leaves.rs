@@ -131,7 +131,7 @@ leaves! {
             Some(object.is_some_and(|object| object.class().is_subtype_of(class)));
         "isAssignableFrom" "(Ljava/lang/Class;)Z" |_, class: &Class, other: &Class| Some(other.is_subtype_of(class));
         "isArray" "()Z" |_, class: &Class| Some(class.is_array());
-        "isInterface" "()Z" |_, class: &Class| Some(class.is_interface());
+        "isInterface" "()Z" |_, class: &Class| class.is_plainly_interface();
         "isPrimitive" "()Z" |_, class: &Class| Some(class.is_primitive());
         "getModifiers" "()I" |_, class: &Class| Some(i32::from(class.modifiers()));
         "isHidden" "()Z" |_, class: &Class| Some(class.is_hidden);

@@ -48,7 +48,7 @@ pub(crate) fn expand(
     entry: &Frame<Type>,
 ) -> Result<Frames, TableError> {
     let mut frames = Frames::new();
-    if body.is_empty() {
+    if body.is_empty() || (body.starts_with(&[0, 0]) && typed.classes.rules().skips_empty_stack_maps) {
         return Ok(frames);
     }
     let (mut reader, mut budget) = (Reader::new(body), Budget::default());

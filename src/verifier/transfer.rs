@@ -31,6 +31,11 @@ pub(crate) struct Method<'a> {
 pub(crate) trait Domain {
     type Value: Value;
 
+    /// Whether the kinds of all of an instruction's operands are checked before the class of any.
+    fn checks_kinds_first(&self) -> bool {
+        false
+    }
+
     /// An instance of a class or array class.
     fn instance(&mut self, class: &[u8]) -> Self::Value {
         Value::of(ValueType::Reference)
@@ -315,6 +320,17 @@ impl<D: Domain> Machine<'_, D> {
         reject!("expected {expected} on the stack, found {}", found.kind())
     }
 
+    /// Takes the kinds from the top down, and leaves the stack as it is.
+    fn look_ahead(&mut self, kinds: impl Iterator<Item = ValueType> + Clone) -> Result<()> {
+        if self.domain.checks_kinds_first() {
+            let start = self.frame.stack.len().saturating_sub(kinds.clone().map(ValueType::slots).sum());
+            let operands = self.frame.stack[start..].to_vec();
+            kinds.into_iter().try_for_each(|kind| self.pop(kind).map(drop))?;
+            self.frame.stack.extend(operands);
+        }
+        Ok(())
+    }
+
     fn pop_typed(&mut self, field_type: FieldType<'_>) -> Result<()> {
         let value = self.pop(field_type.value_type())?;
         field_type.class_name().map_or(Ok(()), |class| self.domain.check_instance(value, class))
@@ -428,6 +444,7 @@ impl<D: Domain> Machine<'_, D> {
             if let Some(value) = self.frame.stack.last_mut().filter(|_| has_owner) {
                 *value = self.domain.stored_in_field(*value, &field);
             }
+            self.look_ahead([field_type.value_type()].into_iter().chain(has_owner.then_some(ValueType::Reference)))?;
             self.pop_typed(field_type)?;
         }
         if has_owner {
@@ -440,6 +457,9 @@ impl<D: Domain> Machine<'_, D> {
     fn call(&mut self, descriptor: &[u8], on_receiver: Option<(InvokeKind, &MemberRef<'_>)>) -> Result<()> {
         let descriptor = MethodDescriptor::parse(descriptor)?;
         let parameters: smallvec::SmallVec<[_; 8]> = descriptor.parameters().collect();
+        self.look_ahead(
+            parameters.iter().rev().map(|it| it.value_type()).chain(on_receiver.map(|_| ValueType::Reference)),
+        )?;
         for &parameter in parameters.iter().rev() {
             self.pop_typed(parameter)?;
         }

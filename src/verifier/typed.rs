@@ -124,6 +124,11 @@ fn declares_field(class: &ClassFile<'_>, field: &MemberRef<'_>) -> bool {
 impl Domain for Typed<'_, '_> {
     type Value = Type;
 
+    /// The order shows when a class cannot be loaded.
+    fn checks_kinds_first(&self) -> bool {
+        self.purpose == Purpose::Inference
+    }
+
     fn instance(&mut self, class: &[u8]) -> Type {
         Type::Object(self.classes.intern(class))
     }

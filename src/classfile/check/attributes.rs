@@ -102,7 +102,6 @@ impl Checker<'_, '_> {
     pub(super) fn check_class_attributes(&self) -> Result<()> {
         let (mut bootstrap_methods, mut is_in_nest) = (0, false);
         self.check_attributes(self.class.attributes, Place::Class, |name, body| match name {
-            "InnerClasses" => self.check_inner_classes(body),
             "EnclosingMethod" => {
                 let EnclosingMethod { class, method } = EnclosingMethod::decode(body)?;
                 self.check_classes(&[class])?;
@@ -114,6 +113,14 @@ impl Checker<'_, '_> {
             }
             "NestHost" => self.check_classes(&[u16::decode(body)?]),
             "PermittedSubclasses" if self.class.access_flags & flags::FINAL != 0 => refuse!("the class is final"),
+            _ => Ok(()),
+        })?;
+        // HotSpot reads these lists last. The order shows, since only `InnerClasses` can fail with another error.
+        self.check_attributes(self.class.attributes, Place::Class, |name, body| match name {
+            "InnerClasses" => self.check_inner_classes(body),
+            _ => Ok(()),
+        })?;
+        self.check_attributes(self.class.attributes, Place::Class, |name, body| match name {
             "NestMembers" | "PermittedSubclasses" => self.check_classes(&NestMembers::decode(body)?),
             "Record" => Record::decode(body)?.iter().try_for_each(|component| {
                 self.check_field_name(self.pool.utf8(component.name_index)?)?;

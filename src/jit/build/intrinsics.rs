@@ -138,7 +138,7 @@ impl Builder<'_> {
             }
             b"isAssignableFrom" => self.known_class(arguments[1])?.is_subtype_of(class),
             b"isArray" => class.is_array(),
-            b"isInterface" => class.is_interface(),
+            b"isInterface" => class.is_plainly_interface()?,
             b"isPrimitive" => class.is_primitive(),
             b"getComponentType" | b"componentType" => {
                 return Some(Ok(Some(self.object(class.component().map(Class::mirror)))));

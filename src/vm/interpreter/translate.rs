@@ -70,12 +70,14 @@ impl<'a> Translator<'a> {
         let is_synchronized = method.has_flag(flags::SYNCHRONIZED);
         // An operand byte may look like the opcode too, which costs only a needless check.
         let uses_locks = is_synchronized || code.code.contains(&(classfile::Opcode::Monitorenter as u8));
+        // No instruction pushes more than two slots, so a larger claim need not cost stack.
+        let max_stack = usize::from(code.max_stack).min(2 * code.code.len() + 1).max(is_synchronized.into());
         Translator {
             method,
             pool,
             bytecode: code.code,
             graph,
-            out: Writer::new(&slots, code.max_locals.into(), usize::from(code.max_stack).max(is_synchronized.into())),
+            out: Writer::new(&slots, code.max_locals.into(), max_stack),
             starts: Vec::with_capacity(graph.blocks().len()),
             handler_lists: Vec::with_capacity(graph.blocks().len()),
             handlers: vec![Handler::default()],

@@ -297,6 +297,11 @@ impl Class {
         })
     }
 
+    /// `Class.isInterface`, unless `InnerClasses` says otherwise than the flags: releases differ in which they believe.
+    pub fn is_plainly_interface(&self) -> Option<bool> {
+        Some(self.is_interface()).filter(|&is| is == (self.modifiers() & flags::INTERFACE != 0))
+    }
+
     pub fn source_file(&self) -> Option<&'static [u8]> {
         self.pool().utf8(self.decoded_attribute("SourceFile")?).ok()
     }
