@@ -7,6 +7,8 @@
 
 #[macro_use]
 mod abi;
+#[macro_use]
+mod variadic;
 mod actions;
 mod archive;
 mod binding;

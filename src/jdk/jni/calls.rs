@@ -4,8 +4,9 @@ use cupping_vm::{Class, Handle, JResult, Method, Thread, Value};
 use smallvec::SmallVec;
 
 use super::JniType;
-use crate::abi::{Ref, VaList, object_of};
+use crate::abi::{Ref, object_of};
 use crate::reflect::allocate_instance;
+use crate::variadic::VaList;
 
 enum Arguments {
     List(*mut VaList),

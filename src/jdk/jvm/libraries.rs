@@ -7,7 +7,8 @@ use libloading::os::unix::Library;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
-use crate::abi::{VaList, enter};
+use crate::abi::enter;
+use crate::variadic::VaList;
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: *mut VaList) -> c_int;

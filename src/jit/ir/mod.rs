@@ -3,12 +3,14 @@
 //! A block's dominators and forward predecessors have smaller numbers than it has. A block with several successors
 //! is the only predecessor of each. Constants belong to no block. A class or a method is an `Int`: its address.
 
-use std::ops::{Index, IndexMut};
+mod graph;
+
+pub use graph::Graph;
+
 use std::rc::Rc;
 
-use cupping_vm::compiler::{Artifact, Condition, Entry, ExitKind, FloatOp, IntegerOp, Register, Scope, Storage};
-use cupping_vm::{Class, Handle, Low, Method, Selector, vm};
-use hashbrown::HashMap;
+use cupping_vm::compiler::{Condition, Entry, ExitKind, FloatOp, IntegerOp, Register, Storage};
+use cupping_vm::{Class, Handle, Low, Method, Selector};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
@@ -241,34 +243,6 @@ pub struct KnownObject {
     pub stable_dimensions: usize,
 }
 
-#[derive(Default)]
-pub struct Graph {
-    pub nodes: Vec<Node>,
-    pub blocks: Vec<Block>,
-    pub exits: Vec<Exit>,
-    pub scopes: Vec<Scope>,
-    pub objects: Vec<KnownObject>,
-    /// The classes that the code depends on, by address.
-    pub classes: HashMap<u32, &'static Class>,
-    constants: HashMap<(Kind, Type), Value>,
-    /// What each node has been replaced by, or the node itself.
-    replacements: Vec<Value>,
-}
-
-impl Index<Value> for Graph {
-    type Output = Node;
-
-    fn index(&self, value: Value) -> &Node {
-        &self.nodes[value.0 as usize]
-    }
-}
-
-impl IndexMut<Value> for Graph {
-    fn index_mut(&mut self, value: Value) -> &mut Node {
-        &mut self.nodes[value.0 as usize]
-    }
-}
-
 impl Type {
     pub fn of(storage: Storage) -> Type {
         match storage {
@@ -363,156 +337,5 @@ impl Terminator {
 
     pub fn exit(&self) -> Option<ExitId> {
         if let Terminator::Exit(exit) = self { Some(*exit) } else { None }
-    }
-}
-
-impl Graph {
-    /// A node that is not yet listed in its block.
-    pub fn node(&mut self, block: Option<BlockId>, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
-        let value = Value(self.nodes.len() as u32);
-        self.nodes.push(Node { kind, ty, arguments: arguments.into(), block, exit: None, scope: None });
-        self.replacements.push(value);
-        value
-    }
-
-    pub fn append(&mut self, block: BlockId, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
-        let value = self.node(Some(block), kind, ty, arguments);
-        let Block { phis, nodes, .. } = &mut self.blocks[block];
-        if kind == Kind::Phi { phis } else { nodes }.push(value);
-        value
-    }
-
-    pub fn floating(&mut self, kind: Kind, ty: Type) -> Value {
-        self.constants.get(&(kind, ty)).copied().unwrap_or_else(|| {
-            let value = self.node(None, kind, ty, &[]);
-            self.constants.insert((kind, ty), value);
-            value
-        })
-    }
-
-    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.floating(
-            Kind::Constant(if matches!(ty, Type::Long | Type::Double) { bits } else { bits & 0xffff_ffff }),
-            ty,
-        )
-    }
-
-    pub fn int(&mut self, value: i32) -> Value {
-        self.constant(Type::Int, value as u64)
-    }
-
-    pub fn null(&mut self) -> Value {
-        self.constant(Type::Reference, 0)
-    }
-
-    pub fn depend_on(&mut self, class: &'static Class) -> Low<Class> {
-        self.classes.insert(Low::new(class).address(), class);
-        Low::new(class)
-    }
-
-    pub fn class_constant(&mut self, class: &'static Class) -> Value {
-        let address = self.depend_on(class).address();
-        self.constant(Type::Int, address.into())
-    }
-
-    pub fn method_constant(&mut self, method: &'static Method) -> Value {
-        self.depend_on(method.class());
-        self.constant(Type::Int, Low::new(method).address().into())
-    }
-
-    /// The value of an integer constant.
-    pub fn integer(&self, value: Value) -> Option<i64> {
-        match (self[value].kind, self[value].ty) {
-            (Kind::Constant(bits), Type::Int) => Some((bits as i32).into()),
-            (Kind::Constant(bits), Type::Long) => Some(bits as i64),
-            _ => None,
-        }
-    }
-
-    /// The class whose address a constant is.
-    pub fn as_class(&self, value: Value) -> Option<&'static Class> {
-        self.classes.get(&(self.integer(value)? as u32)).copied()
-    }
-
-    pub fn as_object(&self, value: Value) -> Option<&KnownObject> {
-        if let Kind::Object(index) = self[value].kind { Some(&self.objects[index]) } else { None }
-    }
-
-    pub fn is_null(&self, value: Value) -> bool {
-        self[value].ty == Type::Reference && self[value].kind == Kind::Constant(0)
-    }
-
-    pub fn dominates(&self, dominator: BlockId, mut block: BlockId) -> bool {
-        while block > dominator {
-            block = self.blocks[block].dominator;
-        }
-        block == dominator
-    }
-
-    pub fn common_dominator(&self, mut first: BlockId, mut second: BlockId) -> BlockId {
-        while first != second {
-            let later = if first > second { &mut first } else { &mut second };
-            *later = self.blocks[*later].dominator;
-        }
-        first
-    }
-
-    pub fn replace(&mut self, value: Value, by: Value) {
-        self.replacements[value.0 as usize] = by;
-    }
-
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while self.replacements[value.0 as usize] != value {
-            value = self.replacements[value.0 as usize];
-        }
-        value
-    }
-
-    /// Makes nodes and terminators name the replacements, and unlists what was replaced. Exits resolve when read.
-    pub fn apply_replacements(&mut self) {
-        for index in 0..self.replacements.len() {
-            self.replacements[index] = self.resolve(Value(index as u32));
-        }
-        let Graph { nodes, blocks, replacements, .. } = self;
-        let update = |value: &mut Value| *value = replacements[value.0 as usize];
-        nodes.iter_mut().flat_map(|node| &mut node.arguments).for_each(update);
-        for block in blocks {
-            block.terminator.arguments_mut().iter_mut().for_each(update);
-            block.phis.retain(|value| replacements[value.0 as usize] == *value);
-            block.nodes.retain(|value| replacements[value.0 as usize] == *value);
-        }
-    }
-
-    /// The values that an exit's registers and virtual objects hold, virtual objects among them.
-    pub fn exit_contents(&self, exit: ExitId) -> impl Iterator<Item = Value> {
-        let exit = &self.exits[exit];
-        let registers = exit.frames.iter().flat_map(|frame| &frame.registers).map(|register| register.1);
-        let fields = exit.objects.iter().flat_map(|object| &object.fields).map(|field| field.2);
-        registers.chain(fields).map(|value| self.resolve(value))
-    }
-
-    /// The values that must exist for an exit to be taken.
-    pub fn exit_uses(&self, exit: ExitId) -> impl Iterator<Item = Value> {
-        let objects = &self.exits[exit].objects;
-        self.exit_contents(exit).filter(|&value| objects.iter().all(|object| object.object != value))
-    }
-
-    /// Gives the artifact its classes, and a weak handle for each object that is still used. Returns those by object.
-    pub fn export_constants(&self, artifact: &mut Artifact) -> Vec<Option<Handle>> {
-        let mut handles = vec![None; self.objects.len()];
-        let nodes =
-            self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).map(|&value| &self[value]);
-        let arguments = nodes
-            .flat_map(|node| &node.arguments[..])
-            .chain(self.blocks.iter().flat_map(|it| it.terminator.arguments()));
-        for value in arguments.copied().chain((0..self.exits.len()).flat_map(|exit| self.exit_contents(exit))) {
-            if let Kind::Object(index) = self[value].kind {
-                handles[index].get_or_insert_with(|| vm().weak_handles.add(self.objects[index].handle.object()));
-            }
-        }
-        artifact.constants.extend(handles.iter().flatten());
-        artifact.classes.extend(self.classes.values());
-        artifact.scopes.clone_from(&self.scopes);
-        handles
     }
 }
