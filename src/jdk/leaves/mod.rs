@@ -3,6 +3,9 @@
 //! A leaf gives exactly what the method would. It returns `None` wherever the method might throw, and then the
 //! method itself runs.
 
+mod digests;
+mod montgomery;
+
 use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
 
 use crate::host;
@@ -225,6 +228,27 @@ leaves! {
         "floor" "(D)D" |_, value: f64| Some(value.floor());
         "ceil" "(D)D" |_, value: f64| Some(value.ceil());
         "fma" "(DDD)D" |_, left: f64, right: f64, addend: f64| Some(left.mul_add(right, addend));
+    }
+    "java/math/BigInteger" {
+        "implMontgomeryMultiply" "([I[I[IIJ[I)[I"
+            |_, left: Object, right: Object, modulus: Object, length: i32, inverse: i64, product: Object|
+            montgomery::multiply([left, right, modulus], length, inverse, product);
+        "implMontgomerySquare" "([I[IIJ[I)[I" |_, value: Object, modulus: Object, length: i32, inverse: i64, product: Object|
+            montgomery::multiply([value, value, modulus], length, inverse, product);
+    }
+    "java/util/zip/CRC32C" {
+        // The class keeps its checksum inverted.
+        "updateBytes" "(I[BII)I" |_, crc: i32, bytes: Object, start: i32, end: i32|
+            Some(!crc32c::crc32c_append(!crc as u32, range(bytes, start, end.checked_sub(start)?)?) as i32);
+    }
+    "sun/security/provider/SHA" {
+        "implCompress0" "([BI)V" |_, digest: Object, bytes: Object, start: i32| digests::sha_1(digest, bytes, start);
+    }
+    "sun/security/provider/SHA2" {
+        "implCompress0" "([BI)V" |_, digest: Object, bytes: Object, start: i32| digests::sha_256(digest, bytes, start);
+    }
+    "sun/security/provider/SHA5" {
+        "implCompress0" "([BI)V" |_, digest: Object, bytes: Object, start: i32| digests::sha_512(digest, bytes, start);
     }
     "java/lang/Integer" {
         "bitCount" "(I)I" |_, value: i32| Some(value.count_ones() as i32);
