@@ -128,5 +128,13 @@ public class Foreign {
             }
         }
         reader.join();
+
+        // No closing thread waits for another.
+        support.Threads.race(4, index -> {
+            for (int i = 0; i < 50; i++) {
+                Arena.ofShared().close();
+            }
+        });
+        show("closed at once", true);
     }
 }

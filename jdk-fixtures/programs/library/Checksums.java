@@ -4,11 +4,12 @@ import static support.Show.show;
 
 import java.math.BigInteger;
 import java.security.MessageDigest;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Random;
 import java.util.zip.CRC32C;
 
-/** Digests, checksums and powers, whose inner steps the VM does itself, at every awkward size. */
+/** Digests, checksums, widened text and powers, whose inner steps the VM does itself, at every awkward size. */
 public class Checksums {
     public static void main(String[] args) throws Exception {
         Random random = new Random(1);
@@ -22,6 +23,10 @@ public class Checksums {
             }
             show(name, HexFormat.of().formatHex(((MessageDigest) digest.clone()).digest()));
         }
+        StringBuilder text = new StringBuilder("caf\u00e9 ".repeat(20)).append('\u8336').append("and tea", 1, 6).append("\u00ff");
+        char[] characters = new char[40];
+        text.toString().getChars(75, 107, characters, 3);
+        show("widened text", text.toString().hashCode(), Arrays.hashCode(characters));
         CRC32C checksum = new CRC32C();
         for (int length = 0; length < 600; length++) {
             checksum.update(bytes, length % 13, length);

@@ -72,6 +72,11 @@ fn range<'a, T: cupping_vm::Primitive>(array: Object, start: i32, length: i32) -
     array.elements().get_mut(usize::try_from(start).ok()?..)?.get_mut(..usize::try_from(length).ok()?)
 }
 
+/// A range of the characters that a `byte[]` holds in UTF-16.
+fn wide_range<'a>(array: Object, start: i32, length: i32) -> Option<&'a mut [[u8; 2]]> {
+    Some(range(array, start.checked_mul(2)?, length.checked_mul(2)?)?.as_chunks_mut().0)
+}
+
 fn bytes<'a>(array: Object) -> &'a [u8] {
     array.elements()
 }
@@ -179,8 +184,19 @@ leaves! {
         };
         "inflate" "([BI[CII)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32|
             widen(range(source, from, count)?, range(target, to, count)?);
+        "inflate" "([BI[BII)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32| {
+            let (target, source) = (wide_range((target != source).then_some(target)?, to, count)?, range::<u8>(source, from, count)?);
+            target.iter_mut().zip(source).for_each(|(unit, byte)| *unit = u16::from(*byte).to_ne_bytes());
+            Some(())
+        };
     }
     "java/lang/StringUTF16" {
+        "getChars" "([BII[CI)V" |_, source: Object, start: i32, end: i32, target: Object, to: i32| {
+            let count = end.checked_sub(start)?;
+            let (source, target) = (wide_range(source, start, count)?, range::<u16>(target, to, count)?);
+            target.iter_mut().zip(source).for_each(|(unit, pair)| *unit = u16::from_ne_bytes(*pair));
+            Some(())
+        };
         "compress" "([CI[BII)I" |_, source: Object, from: i32, target: Object, to: i32, count: i32| {
             let (source, target) = (range::<u16>(source, from, count)?, range::<u8>(target, to, count)?);
             source.iter().all(|&unit| unit < 256).then(|| {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 use std::time::Duration;
 
-use cupping_vm::{Class, Definition, Handle, JResult, Loader, Object, Stopped, Thread, known, vm};
+use cupping_vm::{Class, Definition, Handle, JResult, Loader, Method, Object, Thread, known, vm};
 
 use crate::abi::{Ref, buffer, object_of};
 use crate::reflect;
@@ -277,16 +277,21 @@ natives! { NATIVES;
 }
 
 natives! { SCOPED;
-    /// A shared scope may close when no thread is in the middle of an access.
+    /// The scope is marked as closed already. Its memory may go once each thread has been seen outside any access.
     fn closeScope0(t) -> bool {
-        let is_accessing = |thread: &&Thread| {
-            *thread != t && thread.frames().take(10).any(|frame| frame.method.class().name == b"jdk/internal/misc/ScopedMemoryAccess")
+        let is_access = |method: &Method| {
+            method.class().name == b"jdk/internal/misc/ScopedMemoryAccess" && !method.name.starts_with(b"closeScope")
         };
-        let is_any_accessing = |stopped: &Stopped| {
-            stopped.threads.iter().for_each(|thread| thread.reread_memory(stopped));
-            stopped.threads.iter().any(is_accessing)
-        };
-        while t.stop_the_world(is_any_accessing) {
+        let mut unseen = vm().threads.all();
+        loop {
+            t.stop_the_world(|stopped| {
+                unseen.retain(|thread| stopped.threads.contains(thread));
+                unseen.iter().for_each(|thread| thread.reread_memory(stopped));
+                unseen.retain(|thread| thread.frames().take(10).any(|frame| is_access(frame.method)));
+            });
+            if unseen.is_empty() {
+                break;
+            }
             t.blocking(std::thread::yield_now);
         }
         Ok(true)
