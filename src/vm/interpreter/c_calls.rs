@@ -61,16 +61,6 @@ impl CCall {
     /// `function` is a C function that takes the arguments.
     #[inline]
     pub unsafe fn call(&mut self, function: usize) -> (u64, u64) {
-        if self.floats == 0 && self.stack.is_empty() {
-            /// C returns this in `rax` and `xmm0`.
-            #[repr(C)]
-            struct Results(u64, f64);
-            type Plain = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> Results;
-            let [a, b, c, d, e, f, _] = self.frame.integers;
-            // SAFETY: the caller's promise. A function ignores the registers that it has no parameter for.
-            let results = unsafe { std::mem::transmute::<usize, Plain>(function)(a, b, c, d, e, f) };
-            return (results.0, results.1.to_bits());
-        }
         // SAFETY: the caller's promise.
         unsafe { self.frame.call(function, &self.stack) };
         (self.frame.integer_results[0], self.frame.float_results[0])
