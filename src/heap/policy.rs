@@ -7,8 +7,10 @@ use crate::generations::Space;
 use crate::memory::Memory;
 use crate::references::SoftPolicy;
 use crate::young::MAX_AGE;
-use crate::{CollectionKind, CpuTimes, Heap, HeapOptions, ObjectRef, Report, Runtime, Spaces, State, Tenuring, Tlab};
-use crate::{FullCollection, compact, mark, young};
+use crate::{
+    CollectionKind, CpuTimes, FullCollection, Heap, HeapOptions, ObjectRef, Report, Runtime, Spaces, State, Tenuring,
+    Tlab, compact, mark, young,
+};
 
 /// The cause of the collections that [`Heap::collect_and_allocate`] runs.
 pub const ALLOCATION_FAILURE: &str = "Allocation Failure";

@@ -6,8 +6,7 @@ use cupping_options::LaunchError;
 use cupping_vm::{BootPath, JResult, Sharing, Thread, Vm, known, known_classes, known_fields, known_methods, vm};
 use libloading::os::unix::Library;
 
-use crate::boot_layer;
-use crate::{JdkHooks, Launch, binding, launch, settings, signals, thread_objects};
+use crate::{JdkHooks, Launch, binding, boot_layer, launch, settings, signals, thread_objects};
 
 known_classes! {
     UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants";

@@ -6,8 +6,10 @@ use std::path::Path;
 use cupping_release::Standing;
 
 use crate::flags::parse_size;
-use crate::{Action, Env, Execution, FlagValue, LaunchError, Level, LogTarget, Options, Origin, Stream};
-use crate::{flag_syntax, settle, words};
+use crate::{
+    Action, Env, Execution, FlagValue, LaunchError, Level, LogTarget, Options, Origin, Stream, flag_syntax, settle,
+    words,
+};
 
 /// Options that reach the module system as properties. A name that ends in a dot is numbered.
 const MODULE_PROPERTIES: &[(&str, &str)] = &[

@@ -13,9 +13,8 @@ use cupping_classfile::{Opcode, flags};
 use cupping_classpath::Jdk;
 use cupping_vm::{JResult, Sharing, Thread, package_of, vm};
 
-use crate::boot_layer;
 use crate::jvm::modules;
-use crate::{LAUNCH, Launch, actions, launch, startup};
+use crate::{LAUNCH, Launch, actions, boot_layer, launch, startup};
 
 const PROGRAM: &str = "Greeting";
 /// What programs often need at their start, and the JDK's list leaves out.

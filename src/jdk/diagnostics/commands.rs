@@ -9,10 +9,9 @@ use cupping_vm::{JResult, Thread, known, known_methods};
 use super::command_syntax::{Arguments, Command, Form, Parameter};
 use super::heap_dump::{self, Request};
 use super::{agent, heap_text, output_of, thread_dump, thread_file};
-use crate::flags;
-use crate::launch;
 use crate::properties::VM_NAME;
 use crate::reflect::illegal_argument;
+use crate::{flags, launch};
 
 known_methods! {
     RUN_FINALIZATION = known::SYSTEM, "runFinalization", "()V";

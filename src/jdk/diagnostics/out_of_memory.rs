@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use cupping_vm::Thread;
 
 use super::heap_dump;
-use crate::flags;
 use crate::host::print;
-use crate::launch;
+use crate::{flags, launch};
 
 const EXIT_STATUS: i32 = 3;
 

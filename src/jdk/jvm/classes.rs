@@ -6,8 +6,7 @@ use cupping_vm::{Class, ClassKind, Handle, JResult, Thread, known, known_classes
 
 use crate::abi::Ref;
 use crate::launch;
-use crate::reflect::name_of;
-use crate::reflect::{array_from, attribute_bytes, class_array, generic_signature, is_record, string_array};
+use crate::reflect::{array_from, attribute_bytes, class_array, generic_signature, is_record, name_of, string_array};
 
 known_classes! {
     DIRECTIVES = "java/lang/AssertionStatusDirectives";

@@ -6,8 +6,7 @@ use cupping_vm::{
 };
 
 use crate::abi::Ref;
-use crate::member_names::resolved_methods;
-use crate::member_names::{CALLER_SENSITIVE, fill_for_method};
+use crate::member_names::{CALLER_SENSITIVE, fill_for_method, resolved_methods};
 use crate::traces::fill_element;
 
 const CLASSES_ONLY: i32 = 0x2;

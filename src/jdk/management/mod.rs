@@ -15,8 +15,7 @@ use cupping_vm::{Thread, known};
 
 pub use notifications::after_collection;
 
-use crate::abi::Table;
-use crate::abi::in_vm;
+use crate::abi::{Table, in_vm};
 
 const VERSION: i32 = 0x2003_0000;
 const VERSION_SLOT: usize = 2;

@@ -1,7 +1,8 @@
 //! What `java` has no counterpart for, or does not print.
 
-use cupping_options::{Action, Decorator, LaunchError, LaunchMode, Level, LogTarget, MethodArea, Options, Origin};
-use cupping_options::{Stream, parse};
+use cupping_options::{
+    Action, Decorator, LaunchError, LaunchMode, Level, LogTarget, MethodArea, Options, Origin, Stream, parse,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;

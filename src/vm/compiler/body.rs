@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Comparison, Intrinsic, MAX_REGISTERS, Op, Storage};
 use crate::interpreter::quicken::pool_index;
-use crate::metadata::op::Register;
-use crate::metadata::op::{Call, Form};
+use crate::metadata::op::{Call, Form, Register};
 use crate::metadata::translation::{Event, Translation};
 use crate::runtime::frames::register_at;
 use crate::{Class, Dispatch, Field, Handle, LeafFunction, Low, Method, Object, Slot, Thread, known, vm};

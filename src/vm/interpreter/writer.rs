@@ -6,8 +6,7 @@
 use cupping_verifier::{BlockId, Kind, KindFrame};
 use smallvec::SmallVec;
 
-use crate::metadata::op::MAX_REGISTERS;
-use crate::metadata::op::{Bank, Form, Op, Storage, Width};
+use crate::metadata::op::{Bank, Form, MAX_REGISTERS, Op, Storage, Width};
 use crate::metadata::translation::{ReferenceMap, Site};
 use crate::runtime::frames::register_offset;
 
