@@ -134,10 +134,10 @@ impl Class {
             }
         };
         let members = host.decoded_attribute::<NestMembers>("NestMembers").unwrap_or_default();
-        let problem = if host.is_array() {
-            "host is not an instance class"
-        } else if !host.is_same_package(self) {
+        let problem = if !host.is_same_package(self) {
             "types are in different packages"
+        } else if host.is_array() {
+            "host is not an instance class"
         } else if members.iter().all(|&it| host.pool().class_name(it) != Ok(self.name)) {
             "current type is not listed as a nest member"
         } else {
