@@ -3,6 +3,7 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -33,6 +34,20 @@ pub struct Case {
     /// What went into it, such as instructions or mutations, for the coverage report.
     #[serde(skip)]
     pub features: Vec<&'static str>,
+    /// What its classes were compiled from.
+    #[serde(skip)]
+    pub source: Option<JavaSource>,
+    /// If it is there, the case runs in the driver, after these. Some faults need a JVM that has run for long.
+    #[serde(skip)]
+    pub earlier: Option<Vec<Arc<Case>>>,
+}
+
+/// One Java file that needs nothing of the harness's. A finding saves it under jtreg's header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JavaSource {
+    /// Its public class, which has `main`.
+    pub name: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +69,11 @@ impl Case {
         self.classes.iter().for_each(|class| class.bytes.hash(&mut hasher));
         self.arguments.hash(&mut hasher);
         hasher.finish()
+    }
+
+    /// Its earlier cases, and then itself.
+    pub(crate) fn sequence(&self) -> Vec<&Case> {
+        self.earlier.iter().flatten().map(Arc::as_ref).chain([self]).collect()
     }
 
     /// The arguments, after any flags, that run the case from a folder that it was written to.

@@ -1,22 +1,31 @@
 //! A finding is a folder that can go into a bug report, and that runs with plain `java -cp`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
 
 use cupping_javap::{disassemble, disassemble_minimal};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::case::CLASSES;
-use crate::engines::FreshEngine;
+use crate::engines::{Engine, FreshEngine, protocol};
 use crate::error::At;
 use crate::generators::Kind;
-use crate::oracle::{Comparison, Difference, explain};
-use crate::{Case, Class, Error, Outcome, Pair, Result, Support, quoted};
+use crate::oracle::{Comparison, Difference, FirstDifference, Verdict, explain, judge};
+use crate::support::DRIVER;
+use crate::symptom::symptom;
+use crate::{Case, Class, Error, JavaSource, Outcome, Pair, Result, Support, quoted};
 
 /// The version of the folder's layout and of its manifest.
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "finding.json";
+
+/// The driver's input, in a finding that needs the driver.
+const SEQUENCE: &str = "cases.bin";
+
+/// Nobody reads the listings of more earlier cases than this.
+const MOST_EARLIER_LISTED: usize = 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -25,10 +34,39 @@ pub struct Finding {
     #[serde(flatten)]
     pub origin: Option<Origin>,
     pub difference: Difference,
+    #[serde(default)]
+    pub first_difference: Option<FirstDifference>,
+    #[serde(default)]
+    pub crash_site: Option<String>,
+    #[serde(default)]
+    pub recurrence: Recurrence,
+    /// `None` if it was not tried, since the difference does not recur.
+    #[serde(default)]
+    pub interpreted: Option<Interpreted>,
     /// For the record only: replaying never runs a command that it read from a file.
     pub jvms: Pair<Description>,
     #[serde(rename = "program")]
     pub case: Case,
+}
+
+/// What it takes to see a difference again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recurrence {
+    #[default]
+    Alone,
+    /// The driver, and the case's [earlier](Case::earlier) ones.
+    InDriver,
+    Never,
+}
+
+/// What the subject does with the case under `-Xint`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Interpreted {
+    Agrees,
+    FailsAlike,
+    FailsOtherwise,
 }
 
 /// The case that a finding was shrunk from.
@@ -42,6 +80,8 @@ pub struct Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
     pub command: String,
+    #[serde(skip)]
+    flags: Vec<String>,
     pub version: String,
 }
 
@@ -50,13 +90,35 @@ impl Finding {
         origin: Option<Origin>,
         case: Case,
         difference: Difference,
+        recurrence: Recurrence,
+        outcomes: &Pair<Outcome>,
         engines: &Pair<FreshEngine>,
     ) -> Result<Finding> {
         let jvms = engines.try_map(|engine| {
-            let command = engine.jvm.clone().with(engine.flags(&case)).to_string();
-            Ok(Description { command, version: engine.jvm.version(engine.timeout)? })
+            let jvm = engine.jvm.clone().with(engine.flags(&case));
+            Ok(Description {
+                command: jvm.to_string(),
+                flags: jvm.flags(),
+                version: engine.jvm.version(engine.timeout)?,
+            })
         })?;
-        Ok(Finding { format: FORMAT, origin, difference, jvms, case })
+        let interpreted = match recurrence {
+            Recurrence::Never => None,
+            _ => Some(Interpreted::of(&case, outcomes, engines.subject)?),
+        };
+        let first_difference = FirstDifference::of(outcomes, difference);
+        let crash_site = Some(outcomes.subject.crash_site()).filter(|_| difference == Difference::Crash);
+        Ok(Finding {
+            format: FORMAT,
+            origin,
+            difference,
+            first_difference,
+            crash_site,
+            recurrence,
+            interpreted,
+            jvms,
+            case,
+        })
     }
 
     /// Writes a new folder in `out`, and returns it. It appears whole or not at all, and replaces nothing.
@@ -70,12 +132,18 @@ impl Finding {
             write(&format!("{role}.stdout"), &outcome.stdout)?;
             write(&format!("{role}.stderr"), &outcome.stderr)?;
         }
-        for (index, class) in self.case.classes.iter().filter(|class| !class.is_support()).enumerate() {
-            // A valid class reads better without its pool and frames; in a damaged one they may be the point.
-            let damaged = self.case.comparison == Comparison::Verdict;
-            let list = if damaged { disassemble } else { disassemble_minimal };
-            let name = if index == 0 { "listing.txt".to_owned() } else { format!("listing.{}.txt", class.name) };
-            write(&name, list(&class.bytes).as_bytes())?;
+        for file in &outcomes.subject.crash_files {
+            write(&file.name, &file.bytes)?;
+        }
+        write_listings(&self.case, &draft)?;
+        if let Some(earlier) = &self.case.earlier {
+            write(SEQUENCE, &protocol::requests(&self.case.sequence()))?;
+            for (index, case) in earlier.iter().enumerate().filter(|_| earlier.len() <= MOST_EARLIER_LISTED) {
+                write_listings(case, &draft.join("earlier").join((index + 1).to_string()))?;
+            }
+        }
+        if let Some(source) = &self.case.source {
+            write(&format!("{}.java", source.name), (self.jtreg_header(source) + &source.text).as_bytes())?;
         }
         write("README.txt", self.readme(outcomes).as_bytes())?;
         write(MANIFEST, (serde_json::to_string_pretty(self).at(&draft)? + "\n").as_bytes())?;
@@ -96,12 +164,58 @@ impl Finding {
         let origin = self.origin.map_or("A reduced program".to_owned(), |Origin { generator, seed, case }| {
             format!("Case {case} of seed {seed} of cupping's {generator} generator")
         });
-        let arguments = self.case.java_arguments().into_iter().map(quoted).collect::<Vec<_>>().join(" ");
-        let jvms = self.jvms.named().map(|(role, Description { command, version })| {
+        let arguments = match self.case.earlier {
+            Some(_) => format!("-cp {CLASSES} {DRIVER} < {SEQUENCE}"),
+            None => self.case.java_arguments().into_iter().map(quoted).collect::<Vec<_>>().join(" "),
+        };
+        let jvms = self.jvms.named().map(|(role, Description { command, version, .. })| {
             format!("To run it on the {role}, in this folder:\n\n    {command} {arguments}\n\n{version}\n\n")
         });
+        let mut notes = self.notes();
+        for file in &outcomes.subject.crash_files {
+            notes += &format!("The subject wrote {}.\n", file.name);
+        }
+        if let Some(source) = &self.case.source {
+            notes += &format!("{}.java is the whole program, and a test for jtreg.\n", source.name);
+        }
         let (difference, jvms, explanation) = (self.difference, jvms.concat(), explain(outcomes));
-        format!("{origin}: {difference}.\n\n{jvms}{explanation}")
+        format!("{origin}: {difference}.\n{notes}\n{jvms}{explanation}")
+    }
+
+    /// What is known of the difference beyond its diff, a sentence on each line.
+    pub fn notes(&self) -> String {
+        let mut notes = String::new();
+        if let Some(FirstDifference { line, values }) = &self.first_difference {
+            let Pair { subject, reference } =
+                values.map(|value| value.as_ref().map_or("nothing".to_owned(), |value| format!("`{value}`")));
+            notes +=
+                &format!("The first difference is on line {line}: {subject}, where the reference has {reference}.\n");
+        }
+        if let Some(site) = &self.crash_site {
+            notes += &format!("The crash: {}.\n", site.escape_debug());
+        }
+        match (self.recurrence, &self.case.earlier) {
+            (Recurrence::Alone, _) => {}
+            (recurrence, Some(earlier)) => notes += &format!("{recurrence}. Cases before it: {}.\n", earlier.len()),
+            (recurrence, None) => notes += &format!("{recurrence}.\n"),
+        }
+        notes += match self.interpreted {
+            Some(Interpreted::Agrees) => "It does not fail under -Xint.\n",
+            Some(Interpreted::FailsAlike) => "It also fails under -Xint.\n",
+            Some(Interpreted::FailsOtherwise) => {
+                "Under -Xint it fails in another way, or the subject refuses that flag.\n"
+            }
+            None => "",
+        };
+        notes
+    }
+
+    fn jtreg_header(&self, source: &JavaSource) -> String {
+        let words = self.jvms.subject.flags.iter().chain([&source.name]).chain(&self.case.arguments);
+        let run = words.map(String::as_str).collect::<Vec<_>>().join(" ");
+        // Neither may be taken for Java: the end of the comment, or a Unicode escape in a Windows path.
+        let run = run.replace("*/", "* /").replace("\\u", "/u");
+        format!("/*\n * @test\n * @summary Found by cupping: {}\n * @run main/othervm {run}\n */\n", self.difference)
     }
 
     pub fn is_at(folder: &Path) -> bool {
@@ -114,6 +228,13 @@ impl Finding {
         let text = cupping_classpath::read_file(&path)?;
         let parsed = crate::stored::parse(&text, FORMAT);
         let mut finding: Finding = parsed.map_err(|reason| bad(format!("{MANIFEST}: {reason}")))?;
+        if folder.join(SEQUENCE).exists() {
+            let cases = protocol::read_requests(&cupping_classpath::read_file(&folder.join(SEQUENCE))?);
+            let mut cases = cases.map_err(|error| bad(format!("{SEQUENCE}: {error}")))?;
+            finding.case.classes = cases.pop().ok_or_else(|| bad(format!("{SEQUENCE} is empty")))?.classes;
+            finding.case.earlier = Some(cases.into_iter().map(Arc::new).collect());
+            return Ok(finding);
+        }
         finding.case.classes = Class::read_under(&folder.join(CLASSES))?;
         finding.case.classes.sort_by_key(|class| class.name != finding.case.main);
         // Two JVMs would agree that the main class is missing, and so pass.
@@ -136,5 +257,42 @@ impl Finding {
             return Err(Error::BadFinding { path: path.to_owned(), reason: format!("it holds no {MANIFEST}") });
         }
         Ok(folders)
+    }
+}
+
+fn write_listings(case: &Case, folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).at(folder)?;
+    for (index, class) in case.classes.iter().filter(|class| !class.is_support()).enumerate() {
+        // A valid class reads better without its pool and frames; in a damaged one they may be the point.
+        let list = if case.comparison == Comparison::Verdict { disassemble } else { disassemble_minimal };
+        let name = if index == 0 { "listing.txt".to_owned() } else { format!("listing.{}.txt", class.name) };
+        fs::write(folder.join(name), list(&class.bytes)).at(folder)?;
+    }
+    Ok(())
+}
+
+impl Interpreted {
+    fn of(case: &Case, outcomes: &Pair<Outcome>, mut subject: FreshEngine) -> Result<Interpreted> {
+        let mut case = case.clone();
+        case.modes.subject.clear();
+        case.flags.push("-Xint".to_owned());
+        let again = Pair { subject: subject.run(&case)?, reference: outcomes.reference.clone() };
+        Ok(if judge(&again, case.comparison) == Verdict::Agree {
+            Interpreted::Agrees
+        } else if symptom(&again, case.comparison) == symptom(outcomes, case.comparison) {
+            Interpreted::FailsAlike
+        } else {
+            Interpreted::FailsOtherwise
+        })
+    }
+}
+
+impl fmt::Display for Recurrence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Recurrence::Alone => "It recurs in a fresh process",
+            Recurrence::InDriver => "It recurs only in the long-running driver",
+            Recurrence::Never => "It was seen once, and did not recur",
+        })
     }
 }

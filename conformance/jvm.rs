@@ -74,6 +74,12 @@ impl Jvm {
         words.any(|word| MODE_FLAGS.iter().any(|flag| word.starts_with(flag)))
     }
 
+    /// The words of its command that are options of a JVM.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let words = self.arguments.iter().map(|word| word.to_string_lossy().into_owned());
+        words.filter(|word| word.starts_with("-X") || word.starts_with("-D")).collect()
+    }
+
     pub(crate) fn interprets(&self) -> bool {
         self.arguments.iter().any(|word| word == "-Xint")
     }

@@ -9,6 +9,7 @@
 
 pub mod campaign;
 mod case;
+mod crash;
 mod editing;
 pub mod engines;
 mod error;
@@ -27,7 +28,8 @@ mod stored;
 mod support;
 mod symptom;
 
-pub use case::{Case, Class};
+pub use case::{Case, Class, JavaSource};
+pub use crash::CrashFile;
 pub use error::{Error, Result};
 pub use jvm::{Invocation, Jvm, Pair, quoted};
 pub use outcome::{End, Outcome};

@@ -86,7 +86,7 @@ mod tests {
             ..Case::default()
         };
         let outcomes = Pair { subject, reference: "link: java.lang.VerifyError\n" };
-        let outcomes = outcomes.map(|text| Outcome { stdout: (*text).into(), stderr: Vec::new(), end: End::Exit(0) });
+        let outcomes = outcomes.map(|text| Outcome::new(*text, "", End::Exit(0)));
         let (jvm, support) = (Jvm::default_reference().unwrap(), Support::new().unwrap());
         let jvms = Pair { subject: jvm.clone().with(["-XX:+UnlockDiagnosticVMOptions", flag]), reference: jvm };
         let mut engines = FreshEngine::pair(&jvms, &support, Duration::from_secs(60));

@@ -80,7 +80,7 @@ pub enum Excuse {
     ReferenceCrashed,
     /// A damaged or mutated class used up the reference's stack or heap, whose sizes are a JVM's own.
     ResourceLimit,
-    /// The JVMs differed while they stayed running, but agreed in fresh processes.
+    /// The reference gave one answer while it stayed running, and another in a fresh process.
     Unconfirmed,
     /// The reference halted or failed before its memory could be read.
     NoFigures,
@@ -90,12 +90,15 @@ pub enum Excuse {
 
 pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
     let Pair { subject, reference } = outcomes;
+    // Nothing excuses a crash but that the reference has the very same fault.
+    if subject.crashed() && !(reference.crashed() && reference.crash_site() == subject.crash_site()) {
+        return Verdict::Differ(Difference::Crash);
+    }
     if let Some(excuse) = excuse(reference, comparison) {
         return Verdict::NotCompared(excuse);
     }
     Verdict::Differ(match subject.end {
         End::Timeout | End::Flood => Difference::Hang,
-        End::Signal(_) => Difference::Crash,
         end if end != reference.end => Difference::Status,
         _ if subject.stdout != reference.stdout => Difference::Stdout,
         _ if subject.stderr != reference.stderr && comparison.covers_stderr() => Difference::Stderr,
@@ -108,6 +111,7 @@ fn excuse(reference: &Outcome, comparison: Comparison) -> Option<Excuse> {
     match reference.end {
         End::Timeout | End::Flood => Some(Excuse::ReferenceStopped),
         End::Signal(_) => Some(Excuse::ReferenceCrashed),
+        End::Exit(_) if reference.crashed() => Some(Excuse::ReferenceCrashed),
         End::Exit(_) if matches!(comparison, Comparison::Everything | Comparison::Output) => None,
         End::Exit(_) if comparison == Comparison::Bounded => {
             let text = reference.transcript();
@@ -146,6 +150,27 @@ pub fn explain(outcomes: &Pair<Outcome>) -> String {
         }
     }
     text
+}
+
+/// The first compared line on which two outcomes differ. A JVM's is `None` if its output ends before.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FirstDifference {
+    /// From 1.
+    pub line: usize,
+    #[serde(flatten)]
+    pub values: Pair<Option<String>>,
+}
+
+impl FirstDifference {
+    pub(crate) fn of(outcomes: &Pair<Outcome>, difference: Difference) -> Option<FirstDifference> {
+        let texts = match difference {
+            Difference::Stdout => outcomes.map(|outcome| visible(&outcome.stdout)),
+            Difference::Stderr => outcomes.map(|outcome| visible(&outcome.stderr)),
+            _ => return None,
+        };
+        let same = texts.subject.lines().zip(texts.reference.lines()).take_while(|(one, other)| one == other).count();
+        Some(FirstDifference { line: same + 1, values: texts.map(|text| text.lines().nth(same).map(str::to_owned)) })
+    }
 }
 
 /// The compared lines that only one JVM printed, after `-` for the reference or `+` for the subject.
@@ -210,7 +235,7 @@ impl fmt::Display for Excuse {
             Excuse::ReferenceStopped => "the reference ran into the time or output limit",
             Excuse::ReferenceCrashed => "the reference crashed",
             Excuse::ResourceLimit => "the reference ran out of stack or heap",
-            Excuse::Unconfirmed => "the difference did not recur in fresh processes",
+            Excuse::Unconfirmed => "the reference did not repeat its answer",
             Excuse::NoFigures => "the reference gave no memory figures",
             Excuse::LinkOrder => "two methods fail to link, and either may be blamed",
         })
@@ -222,7 +247,7 @@ mod tests {
     use super::*;
 
     fn outcome(stdout: &[u8], stderr: &str, end: End) -> Outcome {
-        Outcome { stdout: stdout.to_vec(), stderr: stderr.into(), end }
+        Outcome::new(stdout, stderr, end)
     }
 
     #[test]
@@ -237,6 +262,14 @@ mod tests {
         for (end, excuse) in [(End::Timeout, Excuse::ReferenceStopped), (End::Signal(6), Excuse::ReferenceCrashed)] {
             let outcomes = Pair { subject: outcome(b"", "", end), reference: outcome(b"", "", end) };
             assert_eq!(judge(&outcomes, Comparison::Everything), Verdict::NotCompared(excuse));
+        }
+    }
+
+    #[test]
+    fn a_crash_counts_though_the_reference_gave_no_answer() {
+        for end in [End::Timeout, End::Signal(6)] {
+            let outcomes = Pair { subject: outcome(b"", "", End::Signal(11)), reference: outcome(b"", "", end) };
+            assert_eq!(judge(&outcomes, Comparison::Everything), Verdict::Differ(Difference::Crash));
         }
     }
 

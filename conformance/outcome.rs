@@ -6,6 +6,8 @@ use std::process::ExitStatus;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::CrashFile;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Outcome {
     #[serde(serialize_with = "as_text")]
@@ -13,9 +15,24 @@ pub struct Outcome {
     #[serde(serialize_with = "as_text")]
     pub stderr: Vec<u8>,
     pub end: End,
+    #[serde(skip)]
+    pub crash_files: Vec<CrashFile>,
 }
 
 impl Outcome {
+    pub fn new(stdout: impl Into<Vec<u8>>, stderr: impl Into<Vec<u8>>, end: End) -> Outcome {
+        Outcome { stdout: stdout.into(), stderr: stderr.into(), end, crash_files: Vec::new() }
+    }
+
+    /// Whether the JVM died of a signal, or left a crash report. HotSpot may do the second and exit with 1.
+    pub fn crashed(&self) -> bool {
+        match self.end {
+            End::Signal(_) => true,
+            End::Exit(_) => !self.crash_files.is_empty(),
+            End::Timeout | End::Flood => false,
+        }
+    }
+
     pub fn stdout_text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.stdout)
     }

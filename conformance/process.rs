@@ -20,7 +20,7 @@ pub(crate) fn run(command: &mut Command, stdin: Stdio, timeout: Duration) -> io:
     let mut process = Process::spawn(command.stdin(stdin).stdout(stdout.sink()?).stderr(stderr.sink()?))?;
     let end = process.wait(timeout, &[&stdout, &stderr])?;
     drop(process);
-    Ok(Outcome { stdout: stdout.take()?, stderr: stderr.take()?, end })
+    Ok(Outcome::new(stdout.take()?, stderr.take()?, end))
 }
 
 pub(crate) struct Process {

@@ -89,7 +89,7 @@ impl<'a, E: Engine> Reduction<'a, E> {
         }
     }
 
-    /// Keeps a case if it shows the same difference, and the reference ends in the same way.
+    /// Keeps a case if it shows the same difference, and the reference ends in the same way and misses nothing new.
     fn attempt(&mut self, case: Case) -> Result<bool> {
         if case == self.case {
             return Ok(true);
@@ -98,7 +98,7 @@ impl<'a, E: Engine> Reduction<'a, E> {
             return Ok(false);
         }
         let reference = self.engines.reference.run(&case)?;
-        if reference.end != self.outcomes.reference.end {
+        if reference.end != self.outcomes.reference.end || misses(&reference) > misses(&self.outcomes.reference) {
             return Ok(false);
         }
         let outcomes = Pair { subject: self.engines.subject.run(&case)?, reference };
@@ -112,7 +112,9 @@ impl<'a, E: Engine> Reduction<'a, E> {
     fn drop_classes(&mut self) -> Result<()> {
         for range in halves(self.case.classes.len()) {
             let mut case = self.case.clone();
-            let is_needed = |class: &Class| class.name == self.case.main || class.is_support();
+            let named: Vec<_> = self.case.arguments.iter().flat_map(|argument| argument.split([',', ':'])).collect();
+            let is_needed =
+                |class: &Class| class.name == self.case.main || class.is_support() || named.contains(&&*class.name);
             let kept =
                 case.classes.into_iter().enumerate().filter(|(at, class)| !range.contains(at) || is_needed(class));
             case.classes = kept.map(|(_, class)| class).collect();
@@ -167,6 +169,13 @@ impl<'a, E: Engine> Reduction<'a, E> {
     }
 }
 
+/// How often a program says that a class is not there, or a method that it looks for by name.
+fn misses(outcome: &Outcome) -> usize {
+    let text = outcome.transcript();
+    let errors = ["NoClassDefFoundError", "ClassNotFoundException", "NoSuchMethodException"];
+    errors.iter().map(|error| text.matches(error).count()).sum()
+}
+
 /// The class that is being shrunk.
 struct Text {
     index: usize,
@@ -175,7 +184,7 @@ struct Text {
 }
 
 /// The whole, each half, and so on down to each item. Later ranges come first, so that a deletion moves none of its size.
-fn halves(length: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn halves(length: usize) -> impl Iterator<Item = Range<usize>> {
     let sizes = std::iter::successors(Some(length.max(1)), |&size| (size > 1).then(|| size.div_ceil(2)));
     sizes.flat_map(move |size| (0..length).step_by(size).rev().map(move |start| start..length.min(start + size)))
 }

@@ -5,13 +5,15 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::case::{CLASSES, outer};
+use crate::error::At;
 use crate::javac::{Source, compile, scratch_folder};
 use crate::{Case, Class, Result};
 
+pub(crate) const DRIVER: &str = "cupping.driver.Driver";
 pub(crate) const PROBE: &str = "cupping.driver.Probe";
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 11] = [
+const SOURCES: [Source; 12] = [
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Census.java", include_str!("java/cupping/driver/Census.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
@@ -22,6 +24,7 @@ const SOURCES: [Source; 11] = [
     ("Workload.java", include_str!("java/cupping/driver/Workload.java")),
     ("Probe.java", include_str!("java/cupping/driver/Probe.java")),
     ("Scene.java", include_str!("java/cupping/driver/Scene.java")),
+    ("Storm.java", include_str!("java/cupping/driver/Storm.java")),
     TRACE,
 ];
 
@@ -44,9 +47,15 @@ impl Support {
         self.scratch.path()
     }
 
+    /// An empty folder in the scratch folder, for one process.
+    pub(crate) fn new_folder(&self) -> Result<TempDir> {
+        tempfile::tempdir_in(self.folder()).at(self.folder())
+    }
+
     /// Writes all that a case needs, so that [`Case::java_arguments`] run it from `folder`.
     pub fn write(&self, case: &Case, folder: &Path) -> Result<()> {
-        let used = self.classes.iter().filter(|class| case.support.contains(&outer(&class.name)));
+        let used =
+            self.classes.iter().filter(|class| case.earlier.is_some() || case.support.contains(&outer(&class.name)));
         used.chain(&case.classes).try_for_each(|class| class.write_under(&folder.join(CLASSES)))
     }
 }

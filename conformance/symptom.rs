@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::generators::Kind;
 use crate::oracle::{Comparison, Difference, Verdict, changed_lines, judge};
-use crate::{Error, Outcome, Pair, Result};
+use crate::{End, Error, Outcome, Pair, Result};
 
 /// The kind of a difference, and its first line from each JVM, without numbers and generated names.
 pub(crate) fn symptom(outcomes: &Pair<Outcome>, comparison: Comparison) -> String {
@@ -16,6 +16,9 @@ pub(crate) fn symptom(outcomes: &Pair<Outcome>, comparison: Comparison) -> Strin
         Regex::new(r"generated[./][\w./$]+|[0-9a-f]*[0-9][0-9a-f]*|\B[a-f]+$").expect("the pattern is valid")
     });
     let Verdict::Differ(difference) = judge(outcomes, comparison) else { return String::new() };
+    if difference == Difference::Crash {
+        return format!("{difference}\n{}", INCIDENTAL.replace_all(&outcomes.subject.crash_site(), "#"));
+    }
     let lines = if difference.is_in_output() { changed_lines(outcomes, comparison) } else { Vec::new() };
     let first = ['-', '+'].into_iter().filter_map(|sign| lines.iter().find(|line| line.starts_with(sign)));
     first.fold(difference.to_string(), |text, line| text + "\n" + &INCIDENTAL.replace_all(line, "#"))
@@ -57,12 +60,19 @@ impl Known {
         known.into_iter().map(compile).collect::<Result<_, _>>().map(Known)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The reason for a difference, if it is known. Every changed line must be, so that none hides a new one.
     pub fn reason(&self, generator: Option<Kind>, outcomes: &Pair<Outcome>, comparison: Comparison) -> Option<&str> {
         let Verdict::Differ(difference) = judge(outcomes, comparison) else { return None };
+        // HotSpot may end a crash with an exit status, and an entry may name either.
+        let exited = difference == Difference::Crash && matches!(outcomes.subject.end, End::Exit(_));
+        let covers = |only| only == difference || only == Difference::Status && exited;
         let entries = self.0.iter().filter(|(entry, _)| {
             entry.generator.is_none_or(|only| Some(only) == generator)
-                && entry.difference.map_or(difference.is_in_output(), |only| only == difference)
+                && entry.difference.map_or(difference.is_in_output(), covers)
         });
         entries.clone().next()?;
         let reason = |line: &str| Some(entries.clone().find(|(_, pattern)| pattern.is_match(line))?.0.reason.as_str());
@@ -78,10 +88,9 @@ impl Known {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::End;
 
     fn outcomes(subject: &str, reference: &str, end: End) -> Pair<Outcome> {
-        let outcome = |text: &str, end| Outcome { stdout: text.into(), stderr: Vec::new(), end };
+        let outcome = |text: &str, end| Outcome::new(text, "", end);
         Pair { subject: outcome(subject, end), reference: outcome(reference, End::Exit(0)) }
     }
 

@@ -98,7 +98,7 @@ impl Java {
             let mut bytes = Vec::new();
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
         });
-        Ok(Outcome { stdout: stdout?, stderr: stderr?, end: ExitStatus::from_raw(status).into() })
+        Ok(Outcome::new(stdout?, stderr?, ExitStatus::from_raw(status).into()))
     }
 }
 

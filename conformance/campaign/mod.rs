@@ -3,6 +3,7 @@
 //! A case follows from the seed and its number, and from the reference's answers to the earlier
 //! cases of its block. Jobs take whole blocks, so their number changes nothing.
 
+mod investigation;
 mod report;
 mod shrink;
 mod summary;
@@ -18,7 +19,7 @@ pub use self::report::{Excused, Report, Saved};
 pub use self::summary::{Summary, to_html, to_junit};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};
-use crate::generators::Kind;
+use crate::generators::{Context, Kind};
 use crate::{Error, Jvm, Known, Pair, Result, Support};
 
 /// What a subject is taken to support if it cannot run the driver, and so cannot say.
@@ -100,7 +101,9 @@ impl Campaign {
             engines.subject.dismiss_driver();
             engines.reference.dismiss_driver();
         }
-        let generator = self.generator.generator(self.class_version(&engines)?, &self.corpus, fresh.reference)?;
+        let context =
+            Context { class_version: self.class_version(&engines)?, corpus: &self.corpus, engines: fresh.clone() };
+        let generator = self.generator.generator(&context)?;
         let mut report = Report { remarks: generator.remarks(), ..Report::new(self.generator, self.seed) };
         if let Hosting::Fails(outcome) = engines.subject.hosting() {
             report.driver_failure = Some(outcome.transcript());

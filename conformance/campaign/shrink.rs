@@ -4,6 +4,7 @@ use proptest::strategy::ValueTree;
 
 use crate::engines::Engine;
 use crate::oracle::{Comparison, judge};
+use crate::reduction::halves;
 use crate::{Case, Outcome, Pair, Result};
 
 /// `outcomes` are those of the tree's current case.
@@ -33,4 +34,24 @@ pub fn shrink(
         };
     }
     Ok(best)
+}
+
+/// Drops ever shorter runs of items, as long as `still_fails` says so of the rest.
+pub fn shorten<T: Clone>(
+    mut items: Vec<T>,
+    may_go_on: impl Fn() -> bool,
+    mut still_fails: impl FnMut(&[T]) -> Result<bool>,
+) -> Result<()> {
+    let mut ranges = halves(items.len());
+    while let Some(range) = ranges.next().filter(|_| may_go_on()) {
+        if range.start >= items.len() {
+            continue;
+        }
+        let mut fewer = items.clone();
+        fewer.drain(range.start..range.end.min(items.len()));
+        if still_fails(&fewer)? {
+            items = fewer;
+        }
+    }
+    Ok(())
 }

@@ -7,15 +7,12 @@ use std::time::{Duration, Instant};
 use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::shrink::shrink;
-use super::{Budget, Campaign, Excused, Report, Saved};
+use super::investigation::Sighting;
+use super::{Budget, Campaign, Excused, Report};
 use crate::engines::{DriverEngine, Engine, FreshEngine};
-use crate::finding::{Finding, Origin};
-use crate::generators::{Generator, Kind, Setting};
-use crate::oracle::{Difference, Excuse, Verdict, explain, judge};
-use crate::reduction::Reduction;
-use crate::symptom::symptom;
-use crate::{Case, Outcome, Pair, Result, link_order};
+use crate::generators::{Generator, Setting};
+use crate::oracle::{Comparison, Verdict, explain, judge};
+use crate::{Case, Outcome, Pair, Result};
 
 /// Cases sent to a JVM at once. A generator learns between batches.
 const BATCH_SIZE: u64 = 64;
@@ -23,11 +20,7 @@ const BATCH_SIZE: u64 = 64;
 /// One case in so many runs again, to count its instructions. A prime spreads them over the shards.
 const CENSUS_INTERVAL: u64 = 251;
 
-/// How long one finding may be shrunk for: by its generator, and then as assembly text.
-const SHRINK_TIME: Duration = Duration::from_secs(10);
-const REDUCE_TIME: Duration = Duration::from_secs(5);
-
-type Tree = Box<dyn ValueTree<Value = Case>>;
+pub type Tree = Box<dyn ValueTree<Value = Case>>;
 
 pub struct Shared<'a> {
     pub campaign: &'a Campaign,
@@ -55,21 +48,21 @@ impl<'a> Shared<'a> {
     }
 
     /// Says whether there is still some of this time left.
-    fn time_for(&self, time: Duration) -> impl Fn() -> bool {
+    pub fn time_for(&self, time: Duration) -> impl Fn() -> bool {
         let deadline = Instant::now() + time.min(self.campaign.timeout * 2);
         move || Instant::now() < deadline && !self.stop.load(Relaxed)
     }
 
-    fn report(&self) -> MutexGuard<'_, Report> {
+    pub fn report(&self) -> MutexGuard<'_, Report> {
         self.report.lock().expect("no job panicked")
     }
 
-    fn known(&self, outcomes: &Pair<Outcome>, case: &Case) -> Option<&'a str> {
-        self.campaign.known.reason(Some(self.campaign.generator), outcomes, case.comparison)
+    pub fn known(&self, outcomes: &Pair<Outcome>, comparison: Comparison) -> Option<&'a str> {
+        self.campaign.known.reason(Some(self.campaign.generator), outcomes, comparison)
     }
 
     /// Takes one of the places for findings, if any is left.
-    fn claim_finding(&self) -> bool {
+    pub fn claim_finding(&self) -> bool {
         let confirmed = self.confirmed.fetch_add(1, Relaxed) + 1;
         if confirmed >= self.campaign.max_findings && !self.campaign.keep_going {
             self.finished.store(true, Relaxed);
@@ -116,17 +109,25 @@ impl Worker<'_> {
         let cases: Vec<Case> = trees.iter().map(|tree| tree.current()).collect();
         let mut done = 0;
         while done < cases.len() && !self.shared.should_stop() {
-            for outcomes in self.engines.run_some(&cases[done..])? {
+            let batch = self.engines.run_some(&cases[done..])?;
+            // Looking into one difference runs more cases, so the record of this batch is taken first.
+            let differs = batch.iter().any(|outcomes| outcomes.subject != outcomes.reference);
+            let history = if differs { self.engines.subject.history().to_vec() } else { Vec::new() };
+            let end = done + batch.len();
+            for outcomes in batch {
                 let case = &cases[done];
-                let known = self.shared.known(&outcomes, case);
-                let verdict = match judge(&outcomes, case.comparison) {
-                    verdict if known.is_some() => verdict,
-                    Verdict::Differ(_) if self.shared.should_stop() && self.shared.report().differed > 0 => {
+                let (mut verdict, mut known) = (judge(&outcomes, case.comparison), None);
+                if let Verdict::Differ(difference) = verdict {
+                    if self.shared.should_stop() && self.shared.report().differed > 0 {
                         return Ok(());
                     }
-                    Verdict::Differ(_) => self.investigate(numbers[done], &mut trees[done], &outcomes)?,
-                    verdict => verdict,
-                };
+                    let first = Sighting { case: case.clone(), difference, outcomes: outcomes.clone() };
+                    known = self.known(&first)?;
+                    if known.is_none() {
+                        let history = &history[..history.len().saturating_sub(end - done - 1)];
+                        verdict = self.investigate(numbers[done], &mut trees[done], first, history)?;
+                    }
+                }
                 if let Verdict::NotCompared(excuse) = verdict {
                     let excused = Excused { case: numbers[done], excuse, explanation: explain(&outcomes) };
                     self.shared.report().note_excused(excused);
@@ -146,89 +147,6 @@ impl Worker<'_> {
         }
         Ok(())
     }
-
-    /// Confirms a difference in fresh processes, shrinks it and saves it. Gives the final verdict.
-    fn investigate(&mut self, number: u64, tree: &mut Tree, first_seen: &Pair<Outcome>) -> Result<Verdict> {
-        let (shared, campaign) = (self.shared, self.shared.campaign);
-        let original = tree.current();
-        if link_order::explains(&original, first_seen, &mut self.engines)? {
-            return Ok(Verdict::NotCompared(Excuse::LinkOrder));
-        }
-        if shared.confirmed.load(Relaxed) >= campaign.max_findings && campaign.keep_going {
-            return Ok(judge(first_seen, original.comparison));
-        }
-        let Some(confirmed) = self.confirm(&original)? else {
-            return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
-        };
-        let verdict = Verdict::Differ(confirmed.difference);
-        if !shared.claim_finding() {
-            return Ok(verdict);
-        }
-
-        let found_after = shared.started.elapsed().as_secs_f64();
-
-        // Every try at a hang costs the whole timeout, and fresh processes confirm the result anyway.
-        if confirmed.difference == Difference::Hang {
-            *self.engines.subject.timeout() = campaign.timeout / 10;
-        }
-        let is_known = |outcomes: &Pair<Outcome>| shared.known(outcomes, &original).is_some();
-        let shrunk = shrink(tree, first_seen, &mut self.engines, is_known, shared.time_for(SHRINK_TIME))?;
-        let mut smallest = self.smaller_of(confirmed, shrunk)?;
-        let cause =
-            format!("{}\n{}", smallest.case.features.join(", "), symptom(&smallest.outcomes, original.comparison));
-        // A user's own program could do anything with lines missing.
-        if campaign.generator != Kind::Mutate && shared.report().alike(&cause).is_none() {
-            let has_time = shared.time_for(REDUCE_TIME);
-            let reduced = Reduction::run(smallest.case.clone(), &mut self.engines, &|_| has_time())?.map(|it| it.case);
-            if let Ok(reduced) = reduced {
-                smallest = self.smaller_of(smallest, reduced)?;
-            }
-        }
-        (*self.engines.subject.timeout(), *self.engines.reference.timeout()) = (campaign.timeout, campaign.timeout);
-
-        let Confirmed { case, difference, outcomes } = smallest;
-        let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
-        let finding = Finding::new(Some(origin), case, difference, &shared.fresh)?;
-        // The lock is held while saving, so that two jobs never save one cause.
-        let mut report = shared.report();
-        if let Some(cases) = report.alike(&cause) {
-            cases.push(number);
-            return Ok(verdict);
-        }
-        let folder = finding.save(&outcomes, shared.fresh.subject.support, &campaign.out)?;
-        let explanation = explain(&outcomes);
-        report.findings.push(Saved {
-            case: number,
-            found_after,
-            difference,
-            folder,
-            cause,
-            alike: Vec::new(),
-            explanation,
-        });
-        Ok(verdict)
-    }
-
-    fn confirm(&self, case: &Case) -> Result<Option<Confirmed>> {
-        let outcomes = self.shared.fresh.clone().run(case)?;
-        Ok(match judge(&outcomes, case.comparison) {
-            Verdict::Differ(difference) => Some(Confirmed { case: case.clone(), difference, outcomes }),
-            _ => None,
-        })
-    }
-
-    /// Takes the shrunk case only if it is still a new difference in fresh processes.
-    fn smaller_of(&self, confirmed: Confirmed, shrunk: Case) -> Result<Confirmed> {
-        let again = if shrunk == confirmed.case { None } else { self.confirm(&shrunk)? };
-        Ok(again.filter(|it| self.shared.known(&it.outcomes, &it.case).is_none()).unwrap_or(confirmed))
-    }
-}
-
-/// A case that differs in fresh processes.
-struct Confirmed {
-    case: Case,
-    difference: Difference,
-    outcomes: Pair<Outcome>,
 }
 
 fn draw(strategy: &BoxedStrategy<Case>, setting: Setting, seed: u64, number: u64) -> Tree {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Engine;
-use crate::error::At;
+use super::session::Session;
 use crate::{Case, Invocation, Jvm, Outcome, Pair, Result, Support};
 
 #[derive(Clone, Copy)]
@@ -30,6 +30,15 @@ impl<'a> FreshEngine<'a> {
     pub(crate) fn arguments(&self, case: &Case) -> Vec<String> {
         self.flags(case).into_iter().chain(case.java_arguments().into_iter().map(str::to_owned)).collect()
     }
+
+    /// Only the subject runs the earlier cases: the reference's answer must not depend on them.
+    fn run_in_driver(&self, case: &Case) -> Result<Outcome> {
+        let cases = if self.is_subject { case.sequence() } else { vec![case] };
+        Ok(match Session::start(*self, &self.flags(case))? {
+            Ok(session) => session.run(&cases, self.timeout)?.0.pop().expect("a sequence has a last case"),
+            Err(outcome) => outcome,
+        })
+    }
 }
 
 impl Engine for FreshEngine<'_> {
@@ -39,13 +48,13 @@ impl Engine for FreshEngine<'_> {
 
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
         let case = &cases[0];
-        let scratch = tempfile::tempdir_in(self.support.folder()).at(self.support.folder())?;
+        if case.earlier.is_some() {
+            return Ok(vec![self.run_in_driver(case)?]);
+        }
+        let scratch = self.support.new_folder()?;
         self.support.write(case, scratch.path())?;
         let folder = Some(scratch.path().to_owned());
-        Ok(vec![self.jvm.run(&Invocation {
-            folder,
-            timeout: self.timeout,
-            ..Invocation::new(self.arguments(case))
-        })?])
+        let invocation = Invocation { folder, timeout: self.timeout, ..Invocation::new(self.arguments(case)) };
+        Ok(vec![self.jvm.run(&invocation)?.with_crash_files(scratch.path())])
     }
 }

@@ -2,7 +2,8 @@
 
 mod driver;
 mod fresh;
-mod protocol;
+pub(crate) mod protocol;
+mod session;
 
 pub use driver::{DriverEngine, Hosting};
 pub use fresh::FreshEngine;

@@ -1,7 +1,8 @@
 //! The `memory` generator: class hierarchies with mixed fields, and steps that allocate, link, drop
 //! and collect their objects, under generated heap flags.
 //!
-//! `Workload.java` runs the steps. It prints only what is exact on HotSpot's Serial collector.
+//! `Workload.java` runs the steps. It prints only what is exact on HotSpot's Serial collector. If either JVM has
+//! another, cases have only the steps that any collector must get right.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -11,22 +12,35 @@ use super::choice::{Choice, choice, percent};
 use super::dice::Dice;
 use super::reduce::{Editor, Reduce, Reducing};
 use super::{Generator, Setting};
+use crate::engines::FreshEngine;
 use crate::oracle::Comparison;
-use crate::{Case, Class, Outcome, Pair};
+use crate::{Case, Class, Outcome, Pair, Result};
 
-const SUPPORT: &[&str] =
-    &["cupping.driver.Workload", "cupping.driver.Graph", "cupping.driver.Meter", "cupping.driver.Mortal"];
+const SUPPORT: &[&str] = &[
+    "cupping.driver.Workload",
+    "cupping.driver.Graph",
+    "cupping.driver.Meter",
+    "cupping.driver.Mortal",
+    "cupping.driver.Storm",
+];
+const SERIAL: &str = "-XX:+UseSerialGC";
 const TYPES: &[&str] = &["Z", "B", "C", "S", "I", "F", "J", "D", "Ljava/lang/Object;", "Ljava/lang/Object;"];
 
 /// Superclasses from the library, which end in a reference, a primitive or a gap.
 const BASES: &[&str] = &["java/lang/Object", "java/util/ArrayList", "java/util/HashMap", "java/util/Random"];
 
-/// `Workload`'s steps, with their weights.
+/// `Workload`'s steps for Serial, with their weights.
 #[rustfmt::skip]
-const STEPS: &[(u32, &str)] = &[
+const SERIAL_STEPS: &[(u32, &str)] = &[
     (25, "chain"), (10, "array"), (12, "link"), (12, "graft"), (10, "drop"), (10, "refer"), (12, "young"), (4, "full"),
     (1, "exhaust"), (2, "edens"), (5, "tenure"), (2, "histogram"), (2, "intern"), (2, "loaders"), (2, "direct"),
-    (2, "finalize"), (2, "crowd"), (3, "breathe"),
+    (2, "finalize"), (2, "crowd"), (3, "breathe"), (2, "squall"),
+];
+
+/// Its steps for any collector.
+#[rustfmt::skip]
+const COMMON_STEPS: &[(u32, &str)] = &[
+    (20, "chain"), (8, "bulk"), (12, "link"), (12, "graft"), (8, "drop"), (8, "litter"), (4, "collect"), (8, "storm"),
 ];
 
 /// Cases that only print the sizes and field offsets of one hierarchy. They need no flags.
@@ -35,12 +49,16 @@ pub fn layouts() -> impl Strategy<Value = Case> {
     Reducing(hierarchy().prop_map(plan)).prop_map(|plan| plan.to_case())
 }
 
-fn workloads() -> impl Strategy<Value = Case> {
-    let names: Choice<_> = STEPS.iter().map(|&(weight, name)| (weight, Just(name).boxed())).collect();
+fn workloads(is_serial: bool) -> impl Strategy<Value = Case> {
+    let (first, steps, last) = match is_serial {
+        true => (&["layout", "pools"][..], SERIAL_STEPS, "full"),
+        false => (&[][..], COMMON_STEPS, "collect"),
+    };
+    let names: Choice<_> = steps.iter().map(|&(weight, name)| (weight, Just(name).boxed())).collect();
     let step = (names, 0..8u8, any::<[u8; 2]>()).prop_map(|(name, root, [size, pick])| Step { name, root, size, pick });
-    let plan = |(classes, steps): (_, Vec<_>)| {
-        let [layout, pools, full] = ["layout", "pools", "full"].map(Step::plain);
-        Plan { classes, steps: [layout, pools].into_iter().chain(steps).chain([full]).collect() }
+    let plan = move |(classes, steps): (_, Vec<_>)| Plan {
+        classes,
+        steps: first.iter().copied().map(Step::plain).chain(steps).chain([Step::plain(last)]).collect(),
     };
     Reducing((hierarchy(), vec(step, 5..30)).prop_map(plan)).prop_map(|plan| plan.to_case())
 }
@@ -55,7 +73,6 @@ fn hierarchy() -> impl Strategy<Value = Vec<Outline>> {
 
 #[derive(Clone, Debug)]
 struct Plan {
-    /// Never empty.
     classes: Vec<Outline>,
     steps: Vec<Step>,
 }
@@ -138,19 +155,44 @@ impl Reduce for Plan {
 }
 
 #[derive(Clone)]
-pub(super) struct MemoryGenerator;
+pub(super) struct MemoryGenerator {
+    /// Whether both JVMs run Serial when they are told to.
+    is_serial: bool,
+}
+
+impl MemoryGenerator {
+    pub fn new(engines: &Pair<FreshEngine>) -> Result<MemoryGenerator> {
+        let question = Plan { classes: Vec::new(), steps: vec![Step::plain("serial")] }.to_case();
+        let answers = engines.clone().run(&Case { flags: vec![SERIAL.to_owned()], ..question })?;
+        // A crash is no answer, and must not be steered around.
+        let has_serial = |answer: &Outcome| answer.crashed() || answer.stdout_text().contains("serial=true");
+        Ok(MemoryGenerator { is_serial: has_serial(&answers.subject) && has_serial(&answers.reference) })
+    }
+}
 
 impl Generator for MemoryGenerator {
     fn strategy(&self) -> BoxedStrategy<Case> {
-        workloads().boxed()
+        workloads(self.is_serial).boxed()
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        if self.is_serial {
+            return Vec::new();
+        }
+        vec!["a JVM does not run the Serial collector, so cases have only the steps that any must get right".to_owned()]
     }
 
     /// Mostly a fixed heap. Its old generation holds all that the steps can keep.
     fn setting(&self, seed: u64, case: u64) -> Setting {
         let dice = &mut Dice::new(seed.rotate_left(32) ^ (case / 16));
+        if !self.is_serial {
+            // Code is compiled, since that has barriers of its own. A storm keeps up to 30 MB alive.
+            let flags = vec![format!("-Xms{}m", 16 + dice.below(64)), format!("-Xmx{}m", 96 + dice.below(64))];
+            return Setting { flags, ..Setting::default() };
+        }
         let heap = 32 + dice.below(33);
         let initial = if dice.one_in(3) { 12 + dice.below(12) } else { heap };
-        let mut flags = vec!["-XX:+UseSerialGC".to_owned(), format!("-Xms{initial}m"), format!("-Xmx{heap}m")];
+        let mut flags = vec![SERIAL.to_owned(), format!("-Xms{initial}m"), format!("-Xmx{heap}m")];
         flags.push(match dice.below(2) {
             0 => format!("-Xmn{}k", 4096 + 200 * dice.below(30)),
             _ => format!("-XX:NewRatio={}", 3 + dice.below(5)),

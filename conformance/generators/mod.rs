@@ -23,6 +23,15 @@ use crate::{Case, Class, Outcome, Pair, Result};
 /// The newest class file version that generators know.
 pub const NEWEST_CLASS_VERSION: u16 = 69;
 
+/// What a generator may fit its cases to.
+pub struct Context<'a> {
+    /// The newest class version that both JVMs take.
+    pub class_version: u16,
+    /// The programs that `mutate` starts from.
+    pub corpus: &'a [PathBuf],
+    pub engines: Pair<FreshEngine<'a>>,
+}
+
 pub trait Generator: Send + Sync {
     /// The strategy for the next batch of cases.
     fn strategy(&self) -> BoxedStrategy<Case>;
@@ -42,6 +51,11 @@ pub trait Generator: Send + Sync {
 
     /// The case, changed to print each mnemonic and how often it ran on standard error, a line for each.
     fn counting(&self, _case: &Case) -> Option<Case> {
+        None
+    }
+
+    /// The case, changed to print its values, if it prints only digests of them.
+    fn with_values(&self, _case: &Case) -> Option<Case> {
         None
     }
 
@@ -112,20 +126,14 @@ impl Kind {
         }
     }
 
-    /// A generator for JVMs that both take classes up to this version. Only `mutate` uses the rest.
-    pub fn generator(
-        self,
-        class_version: u16,
-        corpus: &[PathBuf],
-        reference: FreshEngine,
-    ) -> Result<Box<dyn Generator>> {
-        let class_version = class_version.min(NEWEST_CLASS_VERSION);
+    pub fn generator(self, context: &Context) -> Result<Box<dyn Generator>> {
+        let class_version = context.class_version.min(NEWEST_CLASS_VERSION);
         Ok(match self {
             Kind::Code => Box::new(code::CodeGenerator { class_version }),
             Kind::Classes => Box::new(classes::ClassesGenerator { class_version }),
-            Kind::Mutate => Box::new(mutate::MutateGenerator::new(corpus, reference)?),
+            Kind::Mutate => Box::new(mutate::MutateGenerator::new(context.corpus, context.engines.reference)?),
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
-            Kind::Memory => Box::new(memory::MemoryGenerator),
+            Kind::Memory => Box::new(memory::MemoryGenerator::new(&context.engines)?),
             Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),
         })
     }

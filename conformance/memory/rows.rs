@@ -36,8 +36,7 @@ pub enum Rule {
 #[derive(Clone, Copy)]
 enum Absent {
     Zero,
-    Differs,
-    /// Older releases cannot give it.
+    /// An older release or another collector cannot give it.
     NotOffered,
     /// It depends on what happened to be in the heap.
     NoRow,
@@ -48,37 +47,49 @@ struct Group {
     title: &'static str,
     rule: Rule,
     absent: Absent,
-    /// Whether it holds only for two interpreters that were watched from the program's start.
-    fragile: bool,
+    needs: Needs,
+}
+
+/// What it takes for a rule to hold.
+#[derive(Clone, Copy)]
+enum Needs {
+    Nothing,
+    /// Both JVMs were watched from the program's start.
+    Start,
+    /// That, and both interpret.
+    Interpreters,
 }
 
 const fn firm(tag: &'static str, title: &'static str, rule: Rule, absent: Absent) -> Group {
-    Group { tag, title, rule, absent, fragile: false }
+    Group { tag, title, rule, absent, needs: Needs::Nothing }
 }
 
 const fn fragile(tag: &'static str, title: &'static str, percent: i64, plus: i64, absent: Absent) -> Group {
-    Group { tag, title, rule: Rule::Within { percent, plus }, absent, fragile: true }
+    Group { tag, title, rule: Rule::Within { percent, plus }, absent, needs: Needs::Interpreters }
 }
 
+const KIB: i64 = 1 << 10;
 const MIB: i64 = 1 << 20;
 
 const GROUPS: &[Group] = &[
     // Loading and linking allocate too, and stack traces are each JVM's own objects.
     fragile("allocated", "Bytes allocated", 5, MIB, Absent::NotOffered),
-    firm("size", "Bytes in an object", Rule::Exact, Absent::Differs),
+    firm("size", "Bytes in an object", Rule::Exact, Absent::NotOffered),
     firm("instance size", "Bytes in an object", Rule::Exact, Absent::NoRow),
     firm("instances", "Live instances at exit", Rule::Exact, Absent::Zero),
     firm("bytes", "Live bytes at exit", Rule::Exact, Absent::Zero),
-    // This includes the library's and the JVM's own objects, and what a collection leaves uncompacted.
-    firm("live", "Live bytes at exit", Rule::Within { percent: 10, plus: 2 * MIB }, Absent::Differs),
-    firm("capacity", "Capacity", Rule::Exact, Absent::Differs),
+    // Each JVM has objects of its own for the classes, constants and call sites that the program brought in.
+    Group { needs: Needs::Start, ..fragile("added", "Live bytes at exit", 5, 128 * KIB, Absent::NotOffered) },
+    // This includes all that a JVM made before the program began.
+    firm("live", "Live bytes at exit", Rule::Information, Absent::NotOffered),
+    firm("capacity", "Capacity", Rule::Exact, Absent::NotOffered),
     // Allocation buffers waste a JVM's own share of eden, and a run may end just before a collection.
-    fragile("collections", "Collections", 10, 1, Absent::Differs),
+    fragile("collections", "Collections", 10, 1, Absent::NotOffered),
     // Method handles spin classes, and how many depends on the JVM's intrinsics.
-    fragile("classes", "Classes", 10, 50, Absent::Differs),
+    fragile("classes", "Classes", 10, 50, Absent::NotOffered),
     // A JVM interns names for reflection and stack traces as it sees fit.
     fragile("strings", "StringTable", 10, 300, Absent::NotOffered),
-    firm("direct", "Direct memory at exit", Rule::Exact, Absent::Differs),
+    firm("direct", "Direct memory at exit", Rule::Exact, Absent::NotOffered),
     // Metadata and code have each JVM's own sizes, and the rest depends on when collections fell.
     firm("used", "Used at exit", Rule::Information, Absent::NotOffered),
     firm("committed", "Committed at exit", Rule::Information, Absent::NotOffered),
@@ -88,17 +99,21 @@ const GROUPS: &[Group] = &[
 
 pub fn compare(figures: &Pair<&Figures>, all_interpret: bool) -> Vec<Row> {
     let value = |tag: &str, name: &str| figures.map(|figures| figures.values.get(&(tag.into(), name.into())).copied());
-    let comparable = all_interpret && value("start", "late") == Pair::default();
+    let from_start = value("start", "late") == Pair::default();
     let keys: BTreeSet<_> = figures.reference.values.keys().chain(figures.subject.values.keys()).collect();
     let mut rows = Vec::new();
     for group in GROUPS {
         for (_, name) in keys.iter().filter(|(tag, _)| tag == group.tag) {
             let mut values = value(group.tag, name);
-            let mut rule = if group.fragile && !comparable { Rule::Information } else { group.rule };
+            let holds = match group.needs {
+                Needs::Nothing => true,
+                Needs::Start => from_start,
+                Needs::Interpreters => from_start && all_interpret,
+            };
+            let mut rule = if holds { group.rule } else { Rule::Information };
             match group.absent {
                 _ if values.subject.is_some() && values.reference.is_some() => {}
                 Absent::Zero => values = values.map(|value| value.or(Some(0))),
-                Absent::Differs => {}
                 Absent::NotOffered => rule = Rule::Information,
                 Absent::NoRow => continue,
             }
@@ -136,6 +151,7 @@ impl fmt::Display for Rule {
         match *self {
             Rule::Exact => f.write_str("exact"),
             Rule::Within { percent, plus: plus @ MIB.. } => write!(f, "within {percent}% + {} MiB", plus / MIB),
+            Rule::Within { percent, plus: plus @ KIB.. } => write!(f, "within {percent}% + {} KiB", plus / KIB),
             Rule::Within { percent, plus } => write!(f, "within {percent}% + {plus}"),
             Rule::Information => f.write_str("for information"),
         }
@@ -158,6 +174,11 @@ mod tests {
         assert_eq!(verdicts("collections Copy 23", "collections Copy 20", true), [(rule, true)]);
         assert_eq!(verdicts("collections Copy 16", "collections Copy 20", true), [(rule, false)]);
         assert_eq!(verdicts("collections Copy 16", "collections Copy 20", false), [(Rule::Information, true)]);
+    }
+
+    #[test]
+    fn a_figure_that_one_jvm_lacks_is_for_information() {
+        assert_eq!(verdicts("collections G1 3", "collections Copy 20", true), [(Rule::Information, true); 2]);
     }
 
     #[test]

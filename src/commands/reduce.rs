@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use cupping_conformance::engines::FreshEngine;
-use cupping_conformance::finding::Finding;
+use cupping_conformance::finding::{Finding, Recurrence};
 use cupping_conformance::oracle::{Verdict, explain};
 use cupping_conformance::reduction::{Reduction, program};
 use cupping_conformance::{Case, Support};
@@ -80,13 +80,15 @@ impl Reduce {
             }
         };
         let after = case.size();
-        let folder = Finding::new(origin, case, difference, &engines)?.save(&outcomes, &support, &self.out)?;
+        let recurrence = if case.earlier.is_some() { Recurrence::InDriver } else { Recurrence::Alone };
+        let finding = Finding::new(origin, case, difference, recurrence, &outcomes, &engines)?;
+        let folder = finding.save(&outcomes, &support, &self.out)?;
         if self.json {
             let (result, folder) = (Verdict::Differ(difference), folder.to_string_lossy());
             let bytes = json!({"before": before, "after": after});
             writeln!(out, "{:#}", json!({"format": JSON_FORMAT, "result": result, "folder": folder, "bytes": bytes}))?;
         } else {
-            writeln!(out, "{}{difference}", explain(&outcomes))?;
+            writeln!(out, "{}{}{difference}", finding.notes(), explain(&outcomes))?;
             writeln!(out, "reduced from {before} to {after} bytes, and saved in {}", folder.display())?;
         }
         Ok(false)

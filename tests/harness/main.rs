@@ -2,6 +2,7 @@
 
 mod depth;
 mod differences;
+mod evidence;
 mod memory;
 mod support;
 
@@ -93,7 +94,15 @@ fn a_fault_of_compiled_code_alone_is_found(folder: TempDir) {
     let subject = hotspot("-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=20 -XX:+OmitStackTraceInFastThrow");
     let report = fuzz(folder.path(), &subject, "--generator jit --cases 64 --max-findings 1", 1);
     let readme = fs::read_to_string(first_finding(folder.path(), &report).join("README.txt")).unwrap();
-    assert!(readme.contains("-Xint -Xmn4m -cp classes generated.Case"), "{readme}");
+    assert!(readme.contains("-Xint -Xmn4m '-Dcupping.values=true' -cp classes generated.Case"), "{readme}");
+    assert!(readme.contains("Exception null`, where the reference has `"), "{readme}");
+    assert!(readme.contains("It does not fail under -Xint."), "{readme}");
+
+    let known = r#"{"format": 1, "known": [{"reason": "fast throws", "pattern": "Exception|^.(method|I)"}]}"#;
+    fs::write(folder.path().join("known.json"), known).unwrap();
+    let cases = report["findings"][0]["case"].as_u64().unwrap() + 1;
+    let options = format!("--generator jit --cases {cases} --known known.json --timeout 60s");
+    assert!(fuzz(folder.path(), &subject, &options, 0)["known"]["fast throws"].is_u64());
 }
 
 #[rstest]
@@ -147,12 +156,14 @@ fn a_subject_that_does_not_verify_is_found(folder: TempDir) {
 }
 
 #[rstest]
-#[case::crashes("", "status")]
+#[case::crashes("", "crash")]
 #[case::hangs("'-XX:OnError=sleep 1000'", "hang")]
 fn a_subject_that_fails_on_some_cases_is_found(folder: TempDir, #[case] flags: &str, #[case] difference: &str) {
     let subject = hotspot(&format!("{ABORT_ON_DIVISION} {flags}"));
     let report = fuzz(folder.path(), &subject, "--generator code --cases 600 --max-findings 1 --timeout 3s", 1);
     assert_eq!(report["findings"][0]["difference"], difference, "{report:#}");
+    let files = fs::read_dir(first_finding(folder.path(), &report)).unwrap();
+    assert!(files.flatten().any(|file| file.file_name().to_string_lossy().starts_with("hs_err_pid")));
 }
 
 #[rstest]

@@ -26,6 +26,7 @@ const PROGRAM: &str = r#"
         public static void main(String[] args) {
             for (int i = Integer.getInteger("leak", 0); i >= -99; i--) kept.add(new Shop());
             for (int i = 0; i < 30_000; i++) garbage = new byte[1000];
+            kept.add(new byte[Integer.getInteger("ballast", 0)]);
             kept.add(java.nio.ByteBuffer.allocateDirect(1234));
             if (Boolean.getBoolean("halt")) Runtime.getRuntime().halt(0);
             if (Boolean.getBoolean("exit")) System.exit(3);
@@ -70,6 +71,7 @@ fn our_figures_are_hotspots(folder: TempDir, #[case] arguments: &str, #[case] ru
 #[case::wide_references("-XX:-UseCompressedOops", "Bytes in an object", "Object[5]")]
 #[case::wide_alignment("-XX:ObjectAlignmentInBytes=16", "Bytes in an object", "shop.Shop")]
 #[case::leak("-Dleak=1", "Live instances at exit", "shop.Shop")]
+#[case::ballast("-Dballast=600000", "Live bytes at exit", "heap, added by the program")]
 #[case::small_eden("-Xmn2m", "Collections", "Copy")]
 fn other_figures_fail(folder: TempDir, #[case] flags: &str, #[case] group: &str, #[case] name: &str) {
     assert_eq!(row(&rows(folder.path(), &hotspot(flags), "-cp . shop.Shop", 1), group, name)["agrees"], false);
@@ -96,6 +98,13 @@ fn the_page_draws_both_jvms_and_keeps_text_as_text(folder: TempDir) {
 fn generated_workloads_agree(folder: TempDir) {
     let report = fuzz(folder.path(), &ours(), "--generator memory --cases 40 --timeout 60s", 0);
     assert_eq!((&report["agreed"], &report["results"]["ran to the end"]), (&40.into(), &40.into()), "{report:#}");
+}
+
+#[rstest]
+fn another_collector_gets_the_steps_that_any_must_get_right(folder: TempDir) {
+    let report = fuzz(folder.path(), "java -XX:+UseG1GC", "--generator memory --cases 6 --timeout 60s", 0);
+    assert_eq!((&report["agreed"], &report["results"]["ran to the end"]), (&6.into(), &6.into()), "{report:#}");
+    assert!(report["features"]["storm"].is_u64() && report["features"]["layout"].is_null(), "{report:#}");
 }
 
 #[rstest]

@@ -3,7 +3,7 @@
 use crate::generators::dice::Dice;
 use crate::generators::reduce::{Editor, Reduce};
 
-/// Types keep their numbers while others are shrunk away, so a number may name a missing class.
+/// Types keep their numbers while others are shrunk away.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub types: Vec<Type>,
@@ -260,10 +260,30 @@ fn draw_member(name: &'static str, in_interface: bool, dice: &mut Dice) -> Optio
     (dice.below(100) < if in_interface { 65 } else { 45 }).then_some(Member { name, access, sort })
 }
 
+impl Plan {
+    /// Whether a probe or another type would miss this one.
+    fn needs(&self, name: Name) -> bool {
+        let is_probed = self.probes.iter().any(|probe| [probe.caller, probe.owner, probe.receiver].contains(&name));
+        let mut others = self.types.iter().filter(|of| of.name != name);
+        is_probed
+            || others.any(|of| {
+                [of.parent, of.nest_host].contains(&Some(name))
+                    || of.interfaces.contains(&name)
+                    || of.initialiser == Initialiser::Needs(name)
+            })
+    }
+}
+
 impl Reduce for Plan {
     fn offer_edits(&mut self, editor: &mut Editor) {
         editor.thin(&mut self.probes);
-        editor.thin_to_one(&mut self.types);
+        for index in 0..self.types.len() {
+            if self.types.len() > 1 && !self.needs(self.types[index].name) && editor.accepts() {
+                let dropped = self.types.remove(index).name;
+                self.types.iter_mut().for_each(|of| of.permitted.retain(|&name| name != dropped));
+                return;
+            }
+        }
         editor.reset(&mut self.unloads, false);
         editor.reset(&mut self.two_tokens, false);
         for of in &mut self.types {

@@ -78,6 +78,12 @@ impl Generator for JitGenerator {
         code::caught(reference)
     }
 
+    fn with_values(&self, case: &Case) -> Option<Case> {
+        let mut case = case.clone();
+        case.flags.push("-Dcupping.values=true".to_owned());
+        Some(case)
+    }
+
     fn block_size(&self) -> u64 {
         4
     }

@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn a_mutation_that_finds_new_answers_gains_on_one_that_does_not() {
         let mut rarity = Rarity::default();
-        let answer = |message: &str| Outcome { stdout: b"define".into(), stderr: message.into(), end: End::Exit(0) };
+        let answer = |message: &str| Outcome::new("define", message, End::Exit(0));
         for round in 1..20 {
             rarity.record(&[MUTATIONS[0].0], &answer(&format!("Truncated at {round}")));
             rarity.record(&[MUTATIONS[1].0], &answer(&"x".repeat(round)));

@@ -2,9 +2,15 @@ package cupping.driver;
 
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
 
 /** Defines the classes of one case. */
 final class CaseLoader extends ClassLoader {
+    /** Agents such as JaCoCo pass over classes that come from nowhere. */
+    private static final CodeSource CLASS_PATH = CaseLoader.class.getProtectionDomain().getCodeSource();
+
+    private final ProtectionDomain domain = new ProtectionDomain(CLASS_PATH, null, this, null);
     private final String[] names;
     private final byte[][] classes;
 
@@ -20,7 +26,7 @@ final class CaseLoader extends ClassLoader {
         for (int i = 0; i < names.length; i++) {
             if (names[i].equals(name)) {
                 Class<?> loaded = findLoadedClass(name);
-                return loaded != null ? loaded : defineClass(name, classes[i], 0, classes[i].length);
+                return loaded != null ? loaded : defineClass(name, classes[i], 0, classes[i].length, domain);
             }
         }
         return Class.forName(name, false, getParent());

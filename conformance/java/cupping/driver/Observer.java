@@ -29,6 +29,9 @@ public final class Observer extends URLClassLoader {
     /** The list of more interned strings than this might not fit into the program's heap. */
     private static final int MAX_STRINGS_LISTED = 200_000;
 
+    /** Serial leaves some dead objects in place, in all but one of so many full collections. */
+    private static final int COLLECTIONS_TO_COMPACT = 4;
+
     static {
         registerAsParallelCapable();
     }
@@ -45,6 +48,7 @@ public final class Observer extends URLClassLoader {
     private MemoryPoolMXBean[] pools;
     private Map<String, Long> before;
     private long stringsBefore;
+    private long liveBefore;
     private long started;
     /** For each sample, its time and then each pool's used and committed bytes. */
     private long[][] samples;
@@ -89,8 +93,11 @@ public final class Observer extends URLClassLoader {
                 counters();
                 Meter.settle();
                 stringsBefore = liveStrings();
-                // The program starts with an empty eden, whatever the above has cost.
-                Meter.command("gcRun");
+                // What the last figures need is loaded now, so that it does not count as the program's.
+                Meter.command("gcClassHistogram");
+                System.runFinalization();
+                // This also lets the program start with an empty eden, whatever the above has cost.
+                liveBefore = liveBytes();
                 before = counters();
                 started = System.nanoTime();
                 sample();
@@ -158,6 +165,21 @@ public final class Observer extends URLClassLoader {
         counters.put("classes\tloaded", classes.getTotalLoadedClassCount());
         counters.put("classes\tunloaded", classes.getUnloadedClassCount());
         return counters;
+    }
+
+    private long liveBytes() throws Exception {
+        long least = Long.MAX_VALUE;
+        for (int i = 0; i < COLLECTIONS_TO_COMPACT; i++) {
+            Meter.command("gcRun");
+            // The present use would include this thread's new allocation buffer.
+            long used = 0;
+            for (MemoryPoolMXBean pool : pools) {
+                MemoryUsage left = pool.getType() == MemoryType.HEAP ? pool.getCollectionUsage() : null;
+                used += left == null ? 0 : left.getUsed();
+            }
+            least = Math.min(least, used);
+        }
+        return least;
     }
 
     /** HotSpot's count of entries includes dead ones, and its list does not. Gives -1 for no answer. */
@@ -239,8 +261,9 @@ public final class Observer extends URLClassLoader {
         }
         histogram("seen", everything);
         everything = null;
-        Meter.command("gcRun");
-        figure("live", "heap", ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+        long live = liveBytes();
+        figure("live", "heap", live);
+        figure("added", "heap, added by the program", live - liveBefore);
         for (MemoryPoolMXBean pool : pools) {
             figure("used", pool.getName(), pool.getUsage().getUsed());
             figure("committed", pool.getName(), pool.getUsage().getCommitted());

@@ -157,7 +157,7 @@ public final class Scene {
                 for (int count = file.read(buffer); count >= 0; count = file.read(buffer)) {
                     bytes.write(buffer, 0, count);
                 }
-                return defineClass(name, bytes.toByteArray(), 0, bytes.size());
+                return defineClass(name, bytes.toByteArray(), 0, bytes.size(), Scene.class.getProtectionDomain());
             } catch (IOException unreadable) {
                 throw new UncheckedIOException(unreadable);
             }

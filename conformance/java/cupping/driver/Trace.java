@@ -23,8 +23,17 @@ public final class Trace {
     private static final byte[] buffer = new byte[BUFFER_SIZE + RESERVE];
     private static int length;
     private static final int ROUNDS_PER_DIGEST = 16;
+    private static final int LOG_SIZE = 1024;
     /** With {@code -Dcupping.values=true}, a hot program prints its values and not their digests. */
-    private static boolean mayFold;
+    private static boolean showsValues;
+    /**
+     * A hot program logs what it would have printed, whether that is shown or not, so that showing it does not change
+     * the code that a compiler sees. An entry is a text, or a number and the characters around it.
+     */
+    private static String[] loggedTexts;
+    private static long[] loggedNumbers;
+    private static int[] loggedMarks;
+    private static int logged;
     private static Set<String> exceptions;
     private static boolean hot;
     private static boolean folding;
@@ -39,7 +48,7 @@ public final class Trace {
         hot = false;
         folding = false;
         subroutines = false;
-        mayFold = false;
+        showsValues = false;
         digest = 0;
         exceptions = null;
     }
@@ -96,25 +105,37 @@ public final class Trace {
     public static void fold() {
         hot = true;
         // These are set here, so that other programs need little of the library.
-        mayFold = !Boolean.getBoolean("cupping.values");
+        showsValues = Boolean.getBoolean("cupping.values");
         exceptions = new TreeSet<>();
-        folding = mayFold;
+        loggedTexts = new String[LOG_SIZE];
+        loggedNumbers = new long[LOG_SIZE];
+        loggedMarks = new int[LOG_SIZE];
+        logged = 0;
+        folding = true;
         digest = 0;
     }
 
     public static void round(int round) {
-        if (round % ROUNDS_PER_DIGEST == 0 || !mayFold) {
+        if (round % ROUNDS_PER_DIGEST == 0) {
+            emptyLog();
             folding = false;
             text("round ".concat(Integer.toString(round)));
-            number(' ', digest, '\n');
-            folding = mayFold;
+            if (showsValues) {
+                character('\n');
+            } else {
+                number(' ', digest, '\n');
+            }
+            folding = true;
         }
     }
 
     public static void unfold() {
+        emptyLog();
         hot = false;
         folding = false;
-        see(digest);
+        if (!showsValues) {
+            see(digest);
+        }
         for (String name : exceptions) {
             text("caught ".concat(name));
             character('\n');
@@ -123,6 +144,31 @@ public final class Trace {
 
     private static void mix(long bits) {
         digest = (digest ^ digest >>> 29) * 0x5851f42d4c957f2dL + bits;
+    }
+
+    private static void log(String text, char before, long bits, char after) {
+        loggedTexts[logged] = text;
+        loggedNumbers[logged] = bits;
+        loggedMarks[logged] = before << 16 | after;
+        if (++logged == LOG_SIZE) {
+            emptyLog();
+        }
+    }
+
+    private static void emptyLog() {
+        folding = false;
+        for (int i = 0; showsValues && i < logged; i++) {
+            char before = (char) (loggedMarks[i] >>> 16);
+            if (loggedTexts[i] != null) {
+                text(loggedTexts[i]);
+            } else if (before == 0) {
+                character((char) loggedMarks[i]);
+            } else {
+                number(before, loggedNumbers[i], (char) loggedMarks[i]);
+            }
+        }
+        logged = 0;
+        folding = true;
     }
 
     public static void flush() {
@@ -217,6 +263,7 @@ public final class Trace {
     private static void text(String text) {
         if (folding) {
             mix(text.hashCode());
+            log(text, '\0', 0, '\0');
             return;
         }
         for (char c : text.toCharArray()) {
@@ -232,6 +279,7 @@ public final class Trace {
 
     private static void character(char c) {
         if (folding) {
+            log(null, '\0', 0, c);
             return;
         }
         if (length >= BUFFER_SIZE) {
@@ -243,6 +291,7 @@ public final class Trace {
     private static void number(char before, long bits, char after) {
         if (folding) {
             mix(bits + before);
+            log(null, before, bits, after);
             return;
         }
         character(before);

@@ -26,7 +26,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Runs the memory generator's steps, and prints only figures that must be exactly Serial's.
+ * Runs the memory generator's steps, and prints only figures that must be exactly Serial's, or any collector's.
  *
  * <p>Usage: {@code Workload CLASSES STEP...}. The classes are {@code generated.C0} and so on. A step is
  * a name and three numbers, as in {@code chain:2:100:7}; the first number picks one of the roots.
@@ -58,7 +58,7 @@ public final class Workload {
         }
     }
 
-    /** Null under a collector other than Serial, which only the step {@code layout} can do without. */
+    /** Null under a collector other than Serial, which runs only the steps that do without. */
     private static MemoryPoolMXBean pool(String name) {
         return named(ManagementFactory.getMemoryPoolMXBeans(), MemoryPoolMXBean::getName, name);
     }
@@ -105,6 +105,12 @@ public final class Workload {
             case "intern": intern(root, size * 8, 1 + pick % 5); break;
             case "loaders": loaders(root, size / 8, pick); break;
             case "direct": direct(root, size / 16, pick); break;
+            case "serial": show("serial", youngCollector != null && tenured != null); break;
+            case "bulk": roots[root] = graph.fill(Array.newInstance(ELEMENTS[pick % ELEMENTS.length], size * size * 2)); break;
+            case "litter": litter(size); checksum(); break;
+            case "collect": collect(); break;
+            case "storm": show("threads", Storm.rage(1 + root, 200 + size * 160, 4000 + size * 2000, pick)); break;
+            case "squall": show("threads", Storm.rage(1 + root / 2, 200 + size * 8, 4000 + size * 100, pick)); break;
             default: throw new IllegalArgumentException(name);
         }
     }
@@ -185,6 +191,24 @@ public final class Workload {
             referents[i] = references.get(i).get();
         }
         show("referents", graph.checksum(referents));
+        checksum();
+    }
+
+    /** Makes garbage, in quarters of a megabyte. */
+    private static void litter(int quarters) {
+        for (long bytes = (long) quarters << 18; bytes > 0; bytes -= GARBAGE_BYTES) {
+            garbage = new byte[GARBAGE_BYTES];
+        }
+    }
+
+    /** When a dead object's references are cleared is up to the collector. Those of a live one never are. */
+    private void collect() throws ReflectiveOperationException {
+        List<Reference<Object>> weak = new ArrayList<>();
+        for (Object root : roots) {
+            weak.add(new WeakReference<>(root));
+        }
+        System.gc();
+        show("alive", alive(weak));
         checksum();
     }
 
