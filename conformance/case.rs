@@ -37,6 +37,9 @@ pub struct Case {
     /// What its classes were compiled from.
     #[serde(skip)]
     pub source: Option<JavaSource>,
+    /// The argument with which its source checks its own result, as a test must.
+    #[serde(skip)]
+    pub expected: Option<String>,
     /// If it is there, the case runs in the driver, after these. Some faults need a JVM that has run for long.
     #[serde(skip)]
     pub earlier: Option<Vec<Arc<Case>>>,

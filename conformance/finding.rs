@@ -211,11 +211,12 @@ impl Finding {
     }
 
     fn jtreg_header(&self, source: &JavaSource) -> String {
-        let words = self.jvms.subject.flags.iter().chain([&source.name]).chain(&self.case.arguments);
+        let words =
+            self.jvms.subject.flags.iter().chain([&source.name]).chain(&self.case.arguments).chain(&self.case.expected);
         let run = words.map(String::as_str).collect::<Vec<_>>().join(" ");
         // Neither may be taken for Java: the end of the comment, or a Unicode escape in a Windows path.
         let run = run.replace("*/", "* /").replace("\\u", "/u");
-        format!("/*\n * @test\n * @summary Found by cupping: {}\n * @run main/othervm {run}\n */\n", self.difference)
+        format!("/* @test\n * @summary Found by cupping: {}\n * @run main/othervm {run}\n */\n", self.difference)
     }
 
     pub fn is_at(folder: &Path) -> bool {

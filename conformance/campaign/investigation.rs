@@ -127,7 +127,14 @@ impl<'a> Worker<'a> {
         Ok((shortest, Recurrence::InDriver))
     }
 
-    fn save(&self, number: u64, after: Duration, seen: Sighting, recurrence: Recurrence, cause: String) -> Result<()> {
+    pub(super) fn save(
+        &self,
+        number: u64,
+        after: Duration,
+        seen: Sighting,
+        recurrence: Recurrence,
+        cause: String,
+    ) -> Result<()> {
         let (shared, campaign) = (self.shared, self.shared.campaign);
         let Sighting { case, difference, outcomes } = seen;
         let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };

@@ -6,6 +6,7 @@
 mod investigation;
 mod report;
 mod shrink;
+mod source;
 mod summary;
 mod worker;
 
@@ -15,7 +16,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
-pub use self::report::{Excused, Report, Saved};
+pub use self::report::{Excused, Methods, Report, Saved};
 pub use self::summary::{Summary, to_html, to_junit};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};

@@ -40,12 +40,24 @@ pub struct Report {
     pub executed: BTreeMap<String, u64>,
     /// In how many cases the reference gave each exception or verdict.
     pub results: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub methods: Methods,
     pub findings: Vec<Saved>,
     /// The first few of the cases that were not compared.
     pub excused: Vec<Excused>,
     /// What the subject did instead of running the driver. It then got a process for each case.
     pub driver_failure: Option<String>,
     pub remarks: Vec<String>,
+}
+
+/// The generated methods of `source` cases.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Methods {
+    pub compared: u64,
+    /// Those, and the generated methods that they call, that the subject's top tier compiled. `None` if it cannot say.
+    pub compiled: Option<u64>,
+    /// Those that made the subject's compiler do something new.
+    pub novel: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,6 +100,7 @@ impl Report {
             counted: 0,
             executed: BTreeMap::new(),
             results: BTreeMap::new(),
+            methods: Methods::default(),
             findings: Vec::new(),
             excused: Vec::new(),
             driver_failure: None,
@@ -141,6 +154,11 @@ impl Report {
         add_counts(&mut self.known, other.known);
         add_counts(&mut self.features, other.features);
         self.counted += other.counted;
+        self.methods.compared += other.methods.compared;
+        self.methods.novel += other.methods.novel;
+        if let Some(compiled) = other.methods.compiled {
+            *self.methods.compiled.get_or_insert(0) += compiled;
+        }
         add_counts(&mut self.executed, other.executed);
         add_counts(&mut self.results, other.results);
         for saved in other.findings {

@@ -8,6 +8,7 @@ use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::investigation::Sighting;
+use super::source::Job;
 use super::{Budget, Campaign, Excused, Report};
 use crate::engines::{DriverEngine, Engine, FreshEngine};
 use crate::generators::{Generator, Setting};
@@ -42,7 +43,11 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Shared<'a> {
-    fn should_stop(&self) -> bool {
+    pub fn is_interrupted(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    pub fn should_stop(&self) -> bool {
         let out_of_time = matches!(self.campaign.budget, Budget::Time(time) if self.started.elapsed() >= time);
         out_of_time || self.stop.load(Relaxed) || self.finished.load(Relaxed)
     }
@@ -73,7 +78,11 @@ impl<'a> Shared<'a> {
 
 impl Worker<'_> {
     pub fn run(mut self) -> Result<()> {
-        self.run_blocks().inspect_err(|_| self.shared.finished.store(true, Relaxed))
+        let result = match self.shared.generator.as_source() {
+            Some(generator) => Job::run(&self, generator),
+            None => self.run_blocks(),
+        };
+        result.inspect_err(|_| self.shared.finished.store(true, Relaxed))
     }
 
     fn run_blocks(&mut self) -> Result<()> {

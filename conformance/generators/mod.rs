@@ -9,6 +9,7 @@ pub mod loader;
 pub mod memory;
 pub mod mutate;
 mod reduce;
+pub mod source;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -62,6 +63,11 @@ pub trait Generator: Send + Sync {
     /// Takes note of what the reference did, which may change later strategies.
     fn learn(&mut self, _case: &Case, _reference: &Outcome) {}
 
+    /// A campaign judges each method of a `source` case apart, and so runs those in a way of their own.
+    fn as_source(&self) -> Option<&source::SourceGenerator> {
+        None
+    }
+
     /// How many consecutive cases learn from each other. Each such block starts from a
     /// [`fork`](Self::fork), so that the cases do not depend on how blocks are dealt out to jobs.
     fn block_size(&self) -> u64;
@@ -97,11 +103,13 @@ pub enum Kind {
     Loader,
     Memory,
     Jit,
+    Source,
     Mutate,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 6] = [Kind::Code, Kind::Classes, Kind::Loader, Kind::Memory, Kind::Jit, Kind::Mutate];
+    pub const ALL: [Kind; 7] =
+        [Kind::Code, Kind::Classes, Kind::Loader, Kind::Memory, Kind::Jit, Kind::Source, Kind::Mutate];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -110,6 +118,7 @@ impl Kind {
             Kind::Loader => "loader",
             Kind::Memory => "memory",
             Kind::Jit => "jit",
+            Kind::Source => "source",
             Kind::Mutate => "mutate",
         }
     }
@@ -122,6 +131,7 @@ impl Kind {
             Kind::Loader => "kinds of damage",
             Kind::Memory => "kinds of step",
             Kind::Jit => "opcodes and forms",
+            Kind::Source => "forms",
             Kind::Mutate => "kinds of change",
         }
     }
@@ -135,6 +145,7 @@ impl Kind {
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
             Kind::Memory => Box::new(memory::MemoryGenerator::new(&context.engines)?),
             Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),
+            Kind::Source => Box::new(source::SourceGenerator::new(context)?),
         })
     }
 }

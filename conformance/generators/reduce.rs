@@ -56,6 +56,13 @@ impl Editor {
     }
 }
 
+/// A value after one of its edits, if it has so many.
+pub(super) fn edited<T: Reduce>(value: &T, edit: usize) -> Option<T> {
+    let (mut candidate, mut editor) = (value.clone(), Editor { wanted: edit, offered: 0 });
+    candidate.offer_edits(&mut editor);
+    if editor.offered > edit { Some(candidate) } else { None }
+}
+
 /// Draws values from the inner strategy, and shrinks them by their own edits.
 #[derive(Clone, Debug)]
 pub(super) struct Reducing<S>(pub S);
@@ -81,10 +88,8 @@ pub(super) struct Reduction<T> {
 impl<T: Reduce> Reduction<T> {
     fn propose(&mut self) -> bool {
         loop {
-            let (mut candidate, mut editor) = (self.best.clone(), Editor { wanted: self.edit, offered: 0 });
-            candidate.offer_edits(&mut editor);
-            if editor.offered > self.edit {
-                self.candidate = Some(candidate);
+            self.candidate = edited(&self.best, self.edit);
+            if self.candidate.is_some() {
                 return true;
             }
             if !std::mem::take(&mut self.progressed) {

@@ -24,7 +24,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
   cupping fuzz --subject /path/to/java --ignore-messages --time 10m
   cupping fuzz --generator mutate --corpus build/classes")]
 pub struct Fuzz {
-    /// What to generate: code, classes, loader, memory, jit or mutate. May be repeated [default: all; mutate only with --corpus]
+    /// What to generate: code, classes, loader, memory, jit, source or mutate. May be repeated [default: all; mutate only with --corpus]
     #[arg(long = "generator", value_name = "NAME", value_delimiter = ',')]
     generators: Vec<Kind>,
     /// Programs for mutate: class files, folders or jars. May be repeated

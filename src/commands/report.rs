@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use cupping_conformance::campaign::{self, Summary, to_html, to_junit};
+use cupping_conformance::campaign::{self, Methods, Summary, to_html, to_junit};
 use cupping_conformance::generators::Kind;
 use cupping_conformance::quoted;
 use serde_json::json;
@@ -76,6 +76,16 @@ pub fn summarise(out: &mut impl Write, Summary { report, commands, .. }: &Summar
     if let Some(average) = report.executed.values().sum::<u64>().checked_div(report.counted) {
         let (counted, opcodes) = (report.counted, report.executed.len());
         writeln!(out, "  {average} instructions executed in a case, and {opcodes} opcodes, in a sample of {counted}")?;
+    }
+    match report.methods {
+        Methods { compared: 0, .. } => {}
+        Methods { compared, compiled: Some(compiled), novel } => writeln!(
+            out,
+            "  {compared} methods compared; the top tier compiled {compiled}, and {novel} made a compiler do something new"
+        )?,
+        Methods { compared, .. } => {
+            writeln!(out, "  {compared} methods compared; the subject does not say what it compiles")?
+        }
     }
     write!(out, "  {} {}", report.features.len(), generator.feature_name())?;
     if generator == Kind::Code {
