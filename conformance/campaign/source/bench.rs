@@ -131,6 +131,16 @@ impl Failure {
         Failure { difference, site }
     }
 
+    /// Whether the JVM has named a place in its own code, which says more about the cause than any form does.
+    pub fn has_site(&self) -> bool {
+        self.site.contains(['/', '+', ':'])
+    }
+
+    /// How often it is tried again before it is taken not to recur. Some need two threads to meet, and a hang is dear.
+    pub fn tries(&self) -> usize {
+        if self.difference == Difference::Hang { 1 } else { 3 }
+    }
+
     pub fn wrong_value() -> Failure {
         Failure { difference: Difference::Stdout, site: String::new() }
     }

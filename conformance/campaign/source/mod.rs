@@ -24,11 +24,11 @@ use crate::javac::Javac;
 use crate::oracle::{Difference, Excuse, Verdict, explain};
 use crate::{End, Outcome, Pair, Result};
 
-/// How often a failure is tried again before it is taken not to recur. Some need two threads to meet.
-const TRIES: usize = 3;
-
 /// How long a sequence of methods may be shortened for.
 const SHORTEN_TIME: Duration = Duration::from_secs(20);
+
+/// One part in so many of a campaign may go into failures that look like earlier ones.
+const INVESTIGATION_SHARE: u32 = 4;
 
 pub(super) struct Job<'a, 'w> {
     worker: &'w Worker<'a>,
@@ -37,6 +37,8 @@ pub(super) struct Job<'a, 'w> {
     javac: Javac,
     steering: Steering,
     faults: Vec<Fault>,
+    /// The time that has gone into them.
+    investigating: Duration,
 }
 
 /// A failure that has been shrunk.
@@ -68,7 +70,8 @@ enum Finding {
 impl<'a, 'w> Job<'a, 'w> {
     pub fn run(worker: &'w Worker<'a>, generator: &'a SourceGenerator) -> Result<()> {
         let (shared, javac, steering) = (worker.shared, generator.javac()?, generator.steering());
-        let mut job = Job { worker, shared, generator, javac, steering, faults: Vec::new() };
+        let mut job =
+            Job { worker, shared, generator, javac, steering, faults: Vec::new(), investigating: Duration::ZERO };
         let Campaign { budget, shard, .. } = *shared.campaign;
         let limit = if let Budget::Cases(cases) = budget { shard.share_of(cases) } else { u64::MAX };
         let block_size = shared.generator.block_size();
@@ -180,11 +183,7 @@ impl<'a, 'w> Job<'a, 'w> {
     fn investigate(&mut self, trial: &Trial, history: &[usize], failure: Failure, seen: &Outcome) -> Result<Finding> {
         let (&last, earlier) = history.split_last().expect("a method has failed");
         let method = &trial.program.methods[last];
-        let is_within = |fault: &Fault| fault.method.forms().is_subset(&method.forms());
-        // Where the JVM names the place of a crash in its own code, that says more than the forms do.
-        let has_site = failure.site.contains(['/', '+', ':']);
-        let earlier_fault = self.faults.iter().position(|it| it.failure == failure && (has_site || is_within(it)));
-        if let Some(fault) = earlier_fault {
+        if let Some(fault) = self.earlier_fault(method, &failure) {
             return Ok(self.count_alike(fault, trial.number));
         }
         if self.shared.confirmed.load(Relaxed) >= self.shared.campaign.max_findings {
@@ -219,8 +218,10 @@ impl<'a, 'w> Job<'a, 'w> {
             return Ok(Finding::None);
         }
 
-        let forms = shrunk.forms().into_iter().collect::<Vec<_>>().join(", ");
-        let cause = format!("{}\n{} {}", if has_site { "" } else { &forms }, failure.difference, failure.site);
+        self.investigating += self.shared.started.elapsed() - found_after;
+        let forms = shrunk.telling_forms().into_iter().collect::<Vec<_>>().join(", ");
+        let cause =
+            format!("{}\n{} {}", if failure.has_site() { "" } else { &forms }, failure.difference, failure.site);
         let known = self.shared.known(&sighting.outcomes, sighting.case.comparison).map(str::to_owned);
         let is_new = known.is_none() && self.shared.report().alike(&cause).is_none();
         self.faults.push(Fault { failure: failure.clone(), method: shrunk, cause: cause.clone(), known });
@@ -229,6 +230,16 @@ impl<'a, 'w> Job<'a, 'w> {
             return Ok(Finding::New(failure.difference));
         }
         Ok(self.count_alike(self.faults.len() - 1, trial.number))
+    }
+
+    /// A fault that a method is taken to show again. One that it only resembles counts while time is short.
+    fn earlier_fault(&self, method: &Method, failure: &Failure) -> Option<usize> {
+        let has_time = self.investigating < self.shared.started.elapsed() / INVESTIGATION_SHARE;
+        let forms = method.forms();
+        self.faults.iter().position(|fault| {
+            let is_within = fault.method.forms().is_subset(&forms) || !has_time && method.resembles(&fault.method);
+            fault.failure == *failure && (failure.has_site() || is_within)
+        })
     }
 
     fn count_alike(&mut self, fault: usize, number: u64) -> Finding {
@@ -244,7 +255,7 @@ impl<'a, 'w> Job<'a, 'w> {
     }
 
     fn recurs(&self, trial: &Trial, methods: &[usize], failure: &Failure) -> Result<Option<Outcome>> {
-        for _ in 0..if failure.difference == Difference::Hang { 1 } else { TRIES } {
+        for _ in 0..failure.tries() {
             if let Some(outcome) = self.fails(trial, methods, failure)? {
                 return Ok(Some(outcome));
             }
@@ -282,7 +293,10 @@ impl<'a, 'w> Job<'a, 'w> {
         let program =
             Program { methods: methods.iter().map(|&method| trial.program.methods[method].clone()).collect() };
         match self.confirm(program.to_java(), &trial.setting, failure)? {
-            Some(sighting) => self.without_idle_flags(sighting, failure),
+            Some(sighting) => {
+                let smallest = self.shrink_together(program, sighting, &trial.setting, failure)?;
+                self.without_idle_flags(smallest, failure)
+            }
             None => self.sighting(trial, methods, failure, seen),
         }
     }

@@ -1,7 +1,7 @@
 //! Makes a bug report of a method that fails: a file of its own, one value, and only the flags that matter.
 
+use super::Job;
 use super::bench::{Failure, case_of};
-use super::{Job, TRIES};
 use crate::campaign::investigation::Sighting;
 use crate::engines::Engine;
 use crate::generators::Setting;
@@ -29,26 +29,37 @@ impl Job<'_, '_> {
 
     fn alone(&mut self, method: &Method, setting: &Setting, failure: &Failure) -> Result<Option<Sighting>> {
         let ending = if failure.difference == Difference::Stdout { Ending::Print } else { Ending::Ignore };
-        let Some(sighting) = self.confirm(method.to_java(&ending), setting, failure)? else {
-            // Another `main` may be all that it takes to hide a fault.
-            return self.confirm(Program { methods: vec![method.clone()] }.to_java(), setting, failure);
-        };
-        let Some((round, expression, expected)) = first_wrong_value(&sighting.outcomes) else {
+        // A `main` that prints can draw a JVM's attention away from the method, until that has run for longer.
+        for times in [1, 8] {
+            let method = method.prolonged(times);
+            let Some(sighting) = self.confirm(method.to_java(&ending), setting, failure)? else { continue };
+            if let Some((round, expression, expected)) = first_wrong_value(&sighting.outcomes)
+                && let Some(mut check) =
+                    self.confirm(method.to_java(&Ending::Check { round, expression }), setting, failure)?
+            {
+                check.case.expected = Some(expected);
+                return Ok(Some(check));
+            }
             return Ok(Some(sighting));
-        };
-        let Some(mut check) = self.confirm(method.to_java(&Ending::Check { round, expression }), setting, failure)?
-        else {
-            return Ok(Some(sighting));
-        };
-        check.case.expected = Some(expected);
-        Ok(Some(check))
+        }
+        self.confirm(Program { methods: vec![method.clone()] }.to_java(), setting, failure)
     }
 
     /// Runs a file in fresh processes, until it fails in that way.
     pub(super) fn confirm(&mut self, text: String, setting: &Setting, failure: &Failure) -> Result<Option<Sighting>> {
+        self.attempt(text, setting, failure, failure.tries())
+    }
+
+    pub(super) fn attempt(
+        &mut self,
+        text: String,
+        setting: &Setting,
+        failure: &Failure,
+        tries: usize,
+    ) -> Result<Option<Sighting>> {
         let case = case_of(text, setting, &mut self.javac)?;
         let reference = self.shared.fresh.reference.clone().run(&case)?;
-        for _ in 0..if failure.difference == Difference::Hang { 1 } else { TRIES } {
+        for _ in 0..tries {
             if let Some(sighting) = self.sight(case.clone(), &reference, failure)? {
                 return Ok(Some(sighting));
             }

@@ -96,6 +96,15 @@ impl Grammar {
         self.sorts.get(sort).unwrap_or_else(|| panic!("no form has the sort {sort}"))
     }
 
+    /// Whether a family's forms hold statements, or are conditions or indices.
+    pub(super) fn is_setting(&self, family: usize) -> bool {
+        let mut forms = self.sorts.values().flatten().filter(|form| form.family == family);
+        forms.any(|form| {
+            matches!(&*form.sort, "boolean" | "rare" | "index")
+                || form.holes.parts.iter().any(|part| is_statement(part))
+        })
+    }
+
     /// The largest share that a family has in the weight of a sort.
     pub(super) fn share(&self, family: usize) -> f32 {
         let share_in = |forms: &Vec<Arc<Form>>| {
@@ -195,6 +204,22 @@ fn entries(file: &str) -> Vec<String> {
         }
     }
     entries
+}
+
+/// The sort of the statements in a part, if it is a list of them.
+pub fn listed_sort(part: &str) -> Option<&'static str> {
+    match part {
+        "block" | "body" => Some("do"),
+        "lanes" => Some("lane"),
+        "facts" => Some("fact"),
+        _ => None,
+    }
+}
+
+/// Whether a part is a statement, or a list of them.
+pub fn is_statement(sort: &str) -> bool {
+    matches!(sort, "method" | "do" | "loop" | "vector" | "lane" | "fact" | "probe" | "handled" | "limit")
+        || listed_sort(sort).is_some()
 }
 
 /// The primitive types that have arithmetic.

@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use super::grammar::{Grammar, Role, Variable};
 use super::tree::{self, Drawer, Node};
-use super::writer::{Writer, late_round};
+use super::writer::{Writer, inspection_period, late_round};
 use crate::generators::dice::Dice;
 use crate::generators::reduce::{self, Editor, Reduce};
 
 /// A method runs for three to eight times its warm-up, and within that for about so many statements in each warm-up
 /// round. A compiler that has discarded its first code then has time to make a second.
 const WORK: usize = 500;
+
+/// A form is rare if it has less than this share of the weight of its sort.
+const RARE_SHARE: f32 = 0.06;
 
 #[derive(Clone)]
 pub struct Method {
@@ -49,8 +52,41 @@ impl Method {
         families
     }
 
+    fn innermost_families(&self) -> BTreeSet<usize> {
+        let mut families = BTreeSet::new();
+        self.statements.iter().for_each(|node| node.collect_innermost(&mut families));
+        families
+    }
+
+    /// Whether it has the forms of another's innermost statements.
+    pub fn resembles(&self, other: &Method) -> bool {
+        other.innermost_families().is_subset(&self.families())
+    }
+
+    /// Its families without the loops, branches and conditions around its innermost statements.
+    fn core(&self) -> BTreeSet<usize> {
+        let (mut families, innermost) = (self.families(), self.innermost_families());
+        families.retain(|family| innermost.contains(family) || !self.grammar.is_setting(*family));
+        families
+    }
+
     pub(super) fn rarest_family(&self) -> Option<usize> {
-        self.families().into_iter().min_by(|&one, &other| self.grammar.share(one).total_cmp(&self.grammar.share(other)))
+        self.core().into_iter().min_by(|&one, &other| self.grammar.share(one).total_cmp(&self.grammar.share(other)))
+    }
+
+    /// The names of the forms that tell a shrunk method from others. If its core is all plain, the fault is in the rest.
+    pub fn telling_forms(&self) -> BTreeSet<&str> {
+        let is_rare = |family: &usize| self.grammar.share(*family) < RARE_SHARE;
+        let mut families: BTreeSet<usize> = self.core().into_iter().filter(is_rare).collect();
+        if families.is_empty() {
+            families = self.families();
+        }
+        families.into_iter().map(|family| &*self.grammar.families[family]).collect()
+    }
+
+    /// The same with more rounds, and its rare events as much later.
+    pub fn prolonged(&self, times: usize) -> Method {
+        Method { rounds: self.rounds * times, ..self.clone() }
     }
 
     /// The names of the forms that it is made of.
@@ -123,7 +159,16 @@ impl Method {
         match ending {
             Ending::Digest => {
                 steps.push(format!("try {{ see({call})); }} catch (Throwable e) {{ see(e); }}"));
-                steps.extend(observed.map(|(ty, value)| format!("see({});", digest(ty, value))));
+                let (mut arrays, period) = (String::new(), inspection_period(self.rounds));
+                for (ty, value) in observed {
+                    match ty.ends_with("[]") {
+                        true => arrays += &format!("see({}); ", digest(ty, value)),
+                        false => steps.push(format!("see({});", digest(ty, value))),
+                    }
+                }
+                if !arrays.is_empty() {
+                    steps.push(format!("if (round % {period} == 0 && round > {}) {{ {arrays}}}", self.rounds / 3));
+                }
             }
             Ending::Print => {
                 steps.extend([keep, "print(round, \"result\", result);".to_owned()]);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::grammar::Grammar;
 use super::method::{Ending, Method, identifiers};
 use crate::generators::dice::Dice;
-use crate::generators::reduce::{Editor, Reduce};
+use crate::generators::reduce::{self, Editor, Reduce};
 
 /// The name of a program's class. Its methods are in nested classes, `M0` and so on.
 pub const CLASS: &str = "Test";
@@ -29,6 +29,11 @@ impl Program {
         dice: &mut Dice,
     ) -> Program {
         Program { methods: (0..count).map(|_| Method::draw(grammar, favour, warm_up, dice)).collect() }
+    }
+
+    /// The program after one of the edits that simplify it, if it has so many.
+    pub fn edited(&self, edit: usize) -> Option<Program> {
+        reduce::edited(self, edit)
     }
 
     pub fn to_java(&self) -> String {

@@ -57,6 +57,8 @@ pub struct Holes {
     /// The sort of each part.
     pub parts: Vec<String>,
     pub picks: usize,
+    /// The picks that are of variables.
+    pub variables: Vec<usize>,
     pub has_trips: bool,
 }
 
@@ -137,7 +139,9 @@ impl Parser {
         if skip(text, "[]") {
             ty += "[]";
         }
-        Piece::Variable { pick: self.pick(&ty, label(text)), ty, assigned }
+        let pick = self.pick(&ty, label(text));
+        self.holes.variables.push(pick);
+        Piece::Variable { pick, ty, assigned }
     }
 
     fn number(&mut self, text: &mut &str) -> Result<Piece, String> {

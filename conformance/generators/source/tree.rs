@@ -9,7 +9,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::grammar::{Form, Grammar, NUMBERS};
+use super::grammar::{Form, Grammar, NUMBERS, is_statement, listed_sort};
+use super::template::Piece;
 use crate::generators::dice::Dice;
 use crate::generators::reduce::Editor;
 
@@ -24,13 +25,16 @@ const NESTING: usize = 4;
 const DEPTH: usize = 3;
 
 /// After about so many nodes a method gets only leaves, which keeps compilations short.
-const SIZES: [usize; 4] = [25, 50, 80, 160];
+const SIZES: [usize; 4] = [15, 30, 60, 120];
 
 /// A method favours some families and lacks others, since forms that are always present hide each other's faults.
 const SWARM: [f32; 8] = [0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 2.0, 8.0];
 
 /// How much more often a method uses its own type, so that its statements meet in the same variables.
 const TYPE_BIAS: f32 = 8.0;
+
+/// The remainder of a variable's pick by this says how near the variable is, and the quotient which it is.
+pub const SIDES: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -42,22 +46,6 @@ pub struct Node {
     pub parts: Vec<Vec<Node>>,
 }
 
-/// The sort of the statements in a part, if it is a list of them.
-pub fn listed_sort(part: &str) -> Option<&'static str> {
-    match part {
-        "block" | "body" => Some("do"),
-        "lanes" => Some("lane"),
-        "facts" => Some("fact"),
-        _ => None,
-    }
-}
-
-/// Whether a part is a statement, or a list of them.
-pub fn is_statement(sort: &str) -> bool {
-    matches!(sort, "method" | "do" | "loop" | "vector" | "lane" | "fact" | "probe" | "handled" | "limit")
-        || listed_sort(sort).is_some()
-}
-
 pub struct Drawer<'a> {
     grammar: &'a Grammar,
     dice: &'a mut Dice,
@@ -65,6 +53,8 @@ pub struct Drawer<'a> {
     factors: Vec<f32>,
     ty: &'static str,
     nodes_left: usize,
+    /// The few numbers by which it picks variables, so that statements meet in the same ones.
+    pool: Vec<u32>,
 }
 
 impl Drawer<'_> {
@@ -76,7 +66,8 @@ impl Drawer<'_> {
         }
         let ty = if dice.one_in(3) { "int" } else { dice.pick(&NUMBERS) };
         let (nodes_left, budget) = (dice.pick(&SIZES), dice.pick(&BUDGETS));
-        vec![Drawer { grammar, dice, factors, ty, nodes_left }.node("method", NESTING, DEPTH, budget)]
+        let pool = (0..2 + dice.below(3)).map(|_| u32::from(dice.roll() as u16)).collect();
+        vec![Drawer { grammar, dice, factors, ty, nodes_left, pool }.node("method", NESTING, DEPTH, budget)]
     }
 
     fn node(&mut self, sort: &str, nesting: usize, depth: usize, budget: usize) -> Node {
@@ -98,7 +89,7 @@ impl Drawer<'_> {
         for part in &form.holes.parts {
             parts.push(match listed_sort(part) {
                 Some(sort) => {
-                    let count = 1 + self.dice.below(2) + self.dice.below(nesting.max(1));
+                    let count = if nesting == 0 { 1 } else { 1 + self.dice.below(2) + self.dice.below(nesting) };
                     (0..count).map(|_| self.node(sort, nesting.saturating_sub(1), DEPTH + 1, budget)).collect()
                 }
                 None if is_statement(part) => vec![self.node(part, nesting, DEPTH + 1, budget)],
@@ -108,7 +99,10 @@ impl Drawer<'_> {
                 }
             });
         }
-        let picks = (0..form.holes.picks).map(|_| self.dice.roll() as u32).collect();
+        let mut picks: Vec<u32> = (0..form.holes.picks).map(|_| self.dice.roll() as u32).collect();
+        for &pick in &form.holes.variables {
+            picks[pick] = picks[pick] % SIDES + self.dice.pick(&self.pool) * SIDES;
+        }
         Node { form, picks, trips, parts }
     }
 
@@ -144,9 +138,45 @@ impl Node {
         self.trips * self.form.cost.max(statements).max(dearest)
     }
 
+    /// The nodes right below it, but for those in an alternative that was not chosen.
+    fn children(&self) -> impl Iterator<Item = &Node> {
+        let (mut written, mut pending) = (BTreeSet::new(), vec![&self.form.code, &self.form.members]);
+        while let Some(pieces) = pending.pop() {
+            for piece in pieces {
+                match piece {
+                    Piece::Part { index, .. } => drop(written.insert(*index)),
+                    Piece::Choice { pick, alternatives } => pending.push(self.chosen(*pick, alternatives)),
+                    _ => {}
+                }
+            }
+        }
+        written.into_iter().flat_map(|index| &self.parts[index])
+    }
+
+    pub fn chosen<'a>(&self, pick: usize, alternatives: &'a [Vec<Piece>]) -> &'a Vec<Piece> {
+        &alternatives[self.picks[pick] as usize % alternatives.len()]
+    }
+
     pub fn collect_families(&self, families: &mut BTreeSet<usize>) {
         families.insert(self.form.family);
-        self.parts.iter().flatten().for_each(|node| node.collect_families(families));
+        self.children().for_each(|node| node.collect_families(families));
+    }
+
+    /// The families of the statements that hold no others.
+    pub fn collect_innermost(&self, families: &mut BTreeSet<usize>) {
+        let mut statements = self.children().filter(|node| is_statement(&node.form.sort)).peekable();
+        if statements.peek().is_none() {
+            families.insert(self.form.family);
+        }
+        statements.for_each(|node| node.collect_innermost(families));
+    }
+
+    /// All the statements within it.
+    fn collect_statements<'a>(&'a self, statements: &mut Vec<&'a Node>) {
+        for node in self.children().filter(|node| is_statement(&node.form.sort)) {
+            statements.push(node);
+            node.collect_statements(statements);
+        }
     }
 
     fn size(&self) -> usize {
@@ -193,6 +223,13 @@ impl Node {
 
 /// Offers the edits of a method: to statements first, then to expressions, and last those that only tidy.
 pub fn offer_edits(statements: &mut Vec<Node>, grammar: &Grammar, editor: &mut Editor) {
+    // Most faults need one statement, however deep it lies.
+    let mut inner = Vec::new();
+    statements.iter().for_each(|node| node.collect_statements(&mut inner));
+    if let Some(only) = inner.into_iter().find(|_| editor.accepts()).cloned() {
+        *statements = vec![only];
+        return;
+    }
     offer_statements(statements, editor);
     statements.iter_mut().for_each(|node| node.offer_expressions(grammar, editor));
     statements.iter_mut().for_each(|node| node.offer_numbers(editor));

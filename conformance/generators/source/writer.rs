@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::grammar::{Grammar, Role};
+use super::grammar::{Grammar, Role, is_statement};
 use super::template::{Number, Piece, Scope, depths};
-use super::tree::{Node, is_statement};
+use super::tree::{Node, SIDES};
 
 /// A variable in scope.
 #[derive(Clone)]
@@ -69,8 +69,7 @@ impl<'a> Writer<'a> {
                     text += self.variable(ty, *assigned, node.picks[*pick] as usize, view);
                 }
                 Piece::Choice { pick, alternatives } => {
-                    let chosen = &alternatives[node.picks[*pick] as usize % alternatives.len()];
-                    text += &self.pieces(chosen, instance, view);
+                    text += &self.pieces(node.chosen(*pick, alternatives), instance, view);
                 }
                 Piece::Part { index, scope } => {
                     let view = self.enter(scope, instance, view);
@@ -117,9 +116,10 @@ impl<'a> Writer<'a> {
             }
         }
         // Half of the picks take a variable of an enclosing form, and most of those the innermost.
-        let (side, pick) = (pick % 8, pick / 8);
+        let (side, pick) = (pick % SIDES as usize, pick / SIDES as usize);
         match ty {
-            "index" if near.is_empty() => "16",
+            "index" if near.is_empty() && side < 4 => "16",
+            "index" if near.is_empty() => "(16 + (round & 255))",
             "jump" if near.is_empty() || side == 7 => "return sum",
             "index" if side < 6 => near[0],
             _ if far.is_empty() || (side < 4 && !near.is_empty()) => near[if side < 2 { 0 } else { pick % near.len() }],
@@ -146,9 +146,16 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// One of the rounds from five eighths to seven eighths of the way.
+/// Arrays are compared in one round of so many, since that costs an interpreter more than most methods do. It is odd, so
+/// that it meets all the remainders by powers of two.
+pub fn inspection_period(rounds: usize) -> usize {
+    (rounds / 20) | 1
+}
+
+/// A round from about five eighths to seven eighths of the way, in which arrays are compared.
 pub fn late_round(rounds: usize, pick: usize) -> usize {
-    rounds * 7 / 8 - pick % (rounds / 4).max(1)
+    let (round, period) = (rounds * 7 / 8 - pick % (rounds / 4).max(1), inspection_period(rounds));
+    round - round % period
 }
 
 /// Whether an expression needs no parentheses anywhere.
