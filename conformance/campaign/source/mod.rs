@@ -198,6 +198,8 @@ impl<'a, 'w> Job<'a, 'w> {
             }
         } else if failure.difference == Difference::Hang {
             return Ok(Finding::None);
+        } else if let Some((sighting, shrunk)) = self.narrow_prolonged(method, &trial.setting, &failure)? {
+            (sighting, Recurrence::Alone, shrunk)
         } else if let Some(mut outcome) = self.recurs(trial, history, &failure)? {
             let mut shortest = history.to_vec();
             shorten(earlier.to_vec(), self.shared.time_for(SHORTEN_TIME), |fewer| {

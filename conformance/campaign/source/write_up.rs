@@ -9,6 +9,9 @@ use crate::generators::source::{Ending, Method, Program};
 use crate::oracle::{Difference, Verdict, judge};
 use crate::{Case, Outcome, Pair, Result};
 
+/// How many times more rounds a method gets, if it does not fail with its own.
+const PROLONGATION: usize = 8;
+
 impl Job<'_, '_> {
     /// The simplest form of the method that still fails alone, and its report.
     pub(super) fn narrow(
@@ -27,10 +30,24 @@ impl Job<'_, '_> {
         Ok(None)
     }
 
+    /// The same for a method that needs more rounds, when it runs alone, to be compiled in time.
+    pub(super) fn narrow_prolonged(
+        &mut self,
+        method: &Method,
+        setting: &Setting,
+        failure: &Failure,
+    ) -> Result<Option<(Sighting, Method)>> {
+        let program = Program { methods: vec![method.prolonged(PROLONGATION)] };
+        match self.confirm(program.to_java(), setting, failure)? {
+            Some(_) => self.narrow(&program.methods[0], setting, failure),
+            None => Ok(None),
+        }
+    }
+
     fn alone(&mut self, method: &Method, setting: &Setting, failure: &Failure) -> Result<Option<Sighting>> {
         let ending = if failure.difference == Difference::Stdout { Ending::Print } else { Ending::Ignore };
         // A `main` that prints can draw a JVM's attention away from the method, until that has run for longer.
-        for times in [1, 8] {
+        for times in [1, PROLONGATION] {
             let method = method.prolonged(times);
             let Some(sighting) = self.confirm(method.to_java(&ending), setting, failure)? else { continue };
             if let Some((round, expression, expected)) = first_wrong_value(&sighting.outcomes)
@@ -79,8 +96,9 @@ impl Job<'_, '_> {
         let fills_heap = best.case.source.as_ref().is_some_and(|source| source.text.contains("OutOfMemoryError"));
         let mut flags = best.case.modes.subject.clone();
         flags.extend(best.case.flags.iter().filter(|_| !fills_heap).cloned());
-        // The last go first, since those that unlock or silence others come before them.
-        for flag in flags.iter().rev().take_while(|_| !self.shared.is_interrupted()) {
+        // The last go first, since those that unlock or silence others come before them. A flag may be needed only
+        // until another has gone, so each that stays gets a second turn.
+        for flag in flags.iter().rev().cycle().take(2 * flags.len()).take_while(|_| !self.shared.is_interrupted()) {
             let mut case = best.case.clone();
             case.modes.subject.retain(|other| other != flag);
             case.flags.retain(|other| other != flag);
@@ -88,7 +106,8 @@ impl Job<'_, '_> {
                 flag.ends_with("=quiet") && case.modes.subject.iter().any(|it| it.contains("CompileCommand"));
             // Without this a fault that needs the compiler shows only if the compiler wins a race.
             let makes_repeatable = flag == "-Xbatch" && case.modes.subject.iter().any(|it| it.contains("Threshold"));
-            if !silences
+            if case != best.case
+                && !silences
                 && !makes_repeatable
                 && let Some(sighting) = self.sight(case, &best.outcomes.reference, failure)?
             {

@@ -75,6 +75,12 @@ impl Grammar {
         Ok(census)
     }
 
+    /// Whether forms lead to a method of the library, named as `Class.method`, or a reason is given why none can.
+    pub fn accounts_for(&self, method: &str) -> bool {
+        let is_called = method.split_once('.').is_some_and(|(class, _)| self.replaced.iter().any(|it| it == class));
+        is_called || matches(&self.reached, method) || matches(&self.unreachable, method)
+    }
+
     fn survey(&self, class: &ClassFile, census: &mut Census, calls: &mut Vec<Call>) {
         let path = String::from_utf8_lossy(class.name().unwrap_or_default());
         let (package, owner) = path.rsplit_once('/').unwrap_or_default();
@@ -99,7 +105,7 @@ impl Grammar {
     }
 }
 
-pub(super) fn matches(patterns: &[String], method: &str) -> bool {
+fn matches(patterns: &[String], method: &str) -> bool {
     patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
         Some(prefix) => method.starts_with(prefix),
         None => method == pattern,
@@ -144,7 +150,7 @@ impl Call {
         format!("{}.{}({})", self.class, self.name, arguments.join(", "))
     }
 
-    /// A form that calls it within an expression, and one that only looks at its result.
+    /// A form that only looks at its result, and forms that call it within an expression.
     fn entries(&self) -> Vec<String> {
         let mut arguments = Vec::new();
         for (ty, label) in self.parameters.iter().zip('a'..) {
@@ -173,6 +179,11 @@ impl Call {
         // One that throws for most arguments would keep the rest of a method from running.
         if self.is_marked && !self.name.ends_with("Exact") {
             entries.push(format!("{} 1 {title} := {call}", self.result));
+            match self.result {
+                "int" => entries.push(format!("calledInt 1 {title} := {call}")),
+                "long" => entries.push(format!("calledLong 1 {title} := {call}")),
+                _ => {}
+            }
         }
         entries
     }
