@@ -3,8 +3,9 @@
 mod commands;
 
 fn main() -> std::process::ExitCode {
-    match cupping_jdk::Launcher::current() {
-        Some(launcher) => launcher.run(std::env::args_os().skip(1).collect()),
-        None => commands::run(std::env::args_os().collect()),
+    #[cfg(has_vm)]
+    if let Some(launcher) = cupping_jdk::Launcher::current() {
+        return launcher.run(std::env::args_os().skip(1).collect());
     }
+    commands::run(std::env::args_os().collect())
 }

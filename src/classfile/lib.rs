@@ -22,7 +22,9 @@ pub mod stack_map;
 pub mod wire;
 
 pub use attribute::{Attribute, Attributes, Code, ExceptionHandler};
-pub use check::{FormatOptions, check_format, interfaces_before_fault, is_java_identifier, parse_checked};
+pub use check::{
+    FormatOptions, check_format, first_version_with, interfaces_before_fault, is_java_identifier, parse_checked,
+};
 pub use class::{ClassFile, MAGIC, Member};
 pub use cupping_release::Rules;
 pub use error::{ErrorKind, FormatError, Result};

@@ -1,12 +1,13 @@
 //! Searching and listing folders and jars.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fmt, iter};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{Jar, MAX_TOTAL_SIZE, ReadError, read_bounded};
 
@@ -86,6 +87,32 @@ impl ClassPath {
         ClassPath::new(env::split_paths(&expanded).map(or_current), release)
     }
 
+    /// The same with what the jars' manifests add, each after its jar, as a class loader has it. It opens every jar.
+    pub fn following_manifests(self) -> ClassPath {
+        let mut pending: Vec<_> = self.elements.into_iter().rev().map(|(path, _)| path).collect();
+        let (mut elements, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(path) = pending.pop() {
+            if seen.insert(dunce::canonicalize(&path).unwrap_or_else(|_| path.clone())) {
+                let element = Element::open(&path);
+                if let Ok(Element::Jar(jar)) = &element {
+                    pending.extend(jar.class_path().into_iter().rev());
+                }
+                elements.push((path, OnceLock::from(element)));
+            }
+        }
+        ClassPath { elements, release: self.release }
+    }
+
+    /// The elements that do not exist or cannot be read. A wildcard needs only its folder.
+    pub fn problems(&self) -> Vec<ReadError> {
+        let problem = |path: &Path| match Element::open(path) {
+            Ok(Element::Missing) if path.ends_with("*") && path.with_file_name(".").is_dir() => None,
+            Ok(Element::Missing) => Some(ReadError::new(path, "it does not exist")),
+            other => other.err(),
+        };
+        self.elements().filter_map(problem).collect()
+    }
+
     pub fn elements(&self) -> impl Iterator<Item = &Path> {
         self.elements.iter().map(|(path, _)| path.as_path())
     }
@@ -102,7 +129,7 @@ impl ClassPath {
 
     fn search(&self, class_name: &str) -> impl Iterator<Item = Result<ClassFile, ReadError>> {
         // Names come from class files, and must not lead out of a folder.
-        let is_plain = class_name.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains('\\'));
+        let is_plain = is_plain_path(class_name);
         let file_name = format!("{class_name}.class");
         self.elements.iter().filter(move |_| is_plain).filter_map(move |(path, element)| {
             match element.get_or_init(|| Element::open(path)) {
@@ -146,6 +173,12 @@ pub fn classes_in(path: impl AsRef<Path>) -> Box<dyn Iterator<Item = Result<Clas
                 Some(read_in_folder(&path, entry.path().strip_prefix(&path).ok()?))
             }
             Ok(_) => None,
+            // A link that leads nowhere matters only if it would be a class.
+            Err(error)
+                if error.path().is_some_and(|link| !is_class_file(link) && link.is_symlink() && !link.exists()) =>
+            {
+                None
+            }
             Err(error) => Some(Err(ReadError::new(&path, error))),
         }));
     }
@@ -154,12 +187,28 @@ pub fn classes_in(path: impl AsRef<Path>) -> Box<dyn Iterator<Item = Result<Clas
     }
     match Jar::open(&path) {
         Err(error) => Box::new(iter::once(Err(error))),
-        Ok(jar) => Box::new((0..jar.names().len()).filter_map(move |index| {
-            let entry = Some(&jar.names()[index]).filter(|name| name.ends_with(".class"))?.clone();
-            let origin = Origin::Jar { jar: path.clone(), entry };
-            Some(jar.read_index(index).map(|bytes| ClassFile { bytes, origin }))
-        })),
+        Ok(jar) => {
+            let names: Vec<_> = jar.files().filter(|name| name.ends_with(".class")).map(str::to_owned).collect();
+            Box::new(names.into_iter().filter_map(move |entry| {
+                let bytes = jar.read(&entry).transpose()?;
+                Some(bytes.map(|bytes| ClassFile { bytes, origin: Origin::Jar { jar: path.clone(), entry } }))
+            }))
+        }
     }
+}
+
+/// The jars in a folder, by name and at any depth. Of several links to one jar, the first counts.
+pub fn jars_in(folder: &Path) -> Vec<PathBuf> {
+    let files = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter().flatten();
+    let is_jar = |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("jar")) && path.is_file();
+    let mut seen = HashSet::new();
+    files.map(DirEntry::into_path).filter(is_jar).filter(|jar| seen.insert(dunce::canonicalize(jar).ok())).collect()
+}
+
+/// Whether a path with slashes, from a class file or an archive, stays within the folder that it is added to.
+pub fn is_plain_path(path: &str) -> bool {
+    let has_drive = cfg!(windows) && path.contains(':');
+    !has_drive && !path.contains(['\\', '\0']) && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
 /// Every class in some class files, folders and jars, or the first error.

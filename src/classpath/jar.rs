@@ -1,21 +1,25 @@
 //! A jar file: a zip archive with a manifest, and perhaps classes for several releases.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use zip::ZipArchive;
+use percent_encoding::percent_decode_str;
 
-use crate::{ReadError, read_bounded};
+use crate::ReadError;
+use crate::zip::{self, Entry, Modified};
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 const VERSIONS: &str = "META-INF/versions/";
 
 pub struct Jar {
     path: PathBuf,
-    archive: Mutex<ZipArchive<BufReader<File>>>,
+    file: Mutex<File>,
+    entries: Vec<Entry>,
     names: Vec<String>,
+    /// Of several entries with one name, the JDK takes the last.
+    by_name: HashMap<String, usize>,
     main_attributes: Vec<(String, String)>,
     /// The releases that a multi-release jar has entries for, newest first.
     releases: Vec<u32>,
@@ -24,17 +28,19 @@ pub struct Jar {
 impl Jar {
     pub fn open(path: impl AsRef<Path>) -> Result<Jar, ReadError> {
         let path = path.as_ref();
-        let file = File::open(path).map_err(|error| ReadError::new(path, error))?;
-        let archive = ZipArchive::new(BufReader::new(file)).map_err(|error| ReadError::new(path, error))?;
-        let names = archive.file_names().map(|name| name.map(String::from)).collect::<Result<Vec<_>, _>>();
+        let mut file = File::open(path).map_err(|error| ReadError::new(path, error))?;
+        let entries = zip::read_directory(&mut file).map_err(|error| ReadError::new(path, error))?;
+        let names: Vec<_> = entries.iter().map(|entry| entry.name.clone()).collect();
         let mut jar = Jar {
             path: path.to_owned(),
-            names: names.map_err(|error| ReadError::new(path, error))?,
-            archive: Mutex::new(archive),
+            file: Mutex::new(file),
+            entries,
+            by_name: names.iter().cloned().zip(0..).collect(),
+            names,
             main_attributes: Vec::new(),
             releases: Vec::new(),
         };
-        if let Some(index) = jar.names.iter().position(|name| name.eq_ignore_ascii_case(MANIFEST)) {
+        if let Some(index) = jar.names.iter().rposition(|name| name.eq_ignore_ascii_case(MANIFEST)) {
             jar.main_attributes = main_attributes(&jar.read_index(index)?);
         }
         if jar.main_attribute("Multi-Release").is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
@@ -60,9 +66,38 @@ impl Jar {
         self.main_attributes.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
+    /// What the manifest's `Class-Path` adds to a class path. URLs of other machines are left out.
+    pub fn class_path(&self) -> Vec<PathBuf> {
+        let Some(urls) = self.main_attribute("Class-Path") else { return Vec::new() };
+        let real_path = dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let paths = urls.split_whitespace().filter_map(|url| match url.strip_prefix("file:") {
+            Some(_) => local_path(url),
+            None if url.contains("://") => None,
+            None => Some(PathBuf::from(&*percent_decode_str(url).decode_utf8_lossy())),
+        });
+        paths.map(|path| real_path.parent().unwrap_or(&real_path).join(path)).collect()
+    }
+
+    /// The names under which the entries that are not folders can be read, each once and in the archive's order.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let names = self.entries.iter().enumerate().map(|(index, entry)| match entry.name.strip_suffix('/') {
+            Some(name) if entry.size > 0 => (index, name),
+            _ => (index, entry.name.as_str()),
+        });
+        names.filter(|&(index, name)| !name.ends_with('/') && self.index_of(name) == Some(index)).map(|(_, name)| name)
+    }
+
+    /// The JDK also finds an entry that is named as a folder is.
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).or_else(|| self.by_name.get(&format!("{name}/"))).copied()
+    }
+
+    pub fn modified(&self, name: &str) -> Option<Modified> {
+        Some(self.entries[self.index_of(name)?].modified)
+    }
+
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
-        let index = self.archive.lock().index_for_name(name);
-        index.map(|index| self.read_index(index)).transpose()
+        self.index_of(name).map(|index| self.read_index(index)).transpose()
     }
 
     /// The real name and the contents of the entry that Java `release` sees under `name`.
@@ -76,13 +111,21 @@ impl Jar {
         Ok(None)
     }
 
-    pub(crate) fn read_index(&self, index: usize) -> Result<Vec<u8>, ReadError> {
-        let damaged = |reason: String| ReadError::new(&self.path, format!("{}: {reason}", self.names[index]));
-        let mut archive = self.archive.lock();
-        let entry = archive.by_index(index).map_err(|error| damaged(error.to_string()))?;
-        let size = entry.size();
-        read_bounded(entry, size).map_err(|error| damaged(error.to_string()))
+    fn read_index(&self, index: usize) -> Result<Vec<u8>, ReadError> {
+        let entry = &self.entries[index];
+        entry
+            .read(&mut self.file.lock())
+            .map_err(|error| ReadError::new(&self.path, format!("{}: {error}", entry.name)))
     }
+}
+
+/// The file that a `file:` URL names.
+pub fn local_path(url: &str) -> Option<PathBuf> {
+    let rest = url.strip_prefix("file:")?;
+    let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
+    // A URL has a slash before a drive's letter.
+    let has_drive = cfg!(windows) && matches!(path.as_bytes(), [b'/', _, b':', ..]);
+    Some(PathBuf::from(&*percent_decode_str(&path[usize::from(has_drive)..]).decode_utf8_lossy()))
 }
 
 fn main_attributes(manifest: &[u8]) -> Vec<(String, String)> {

@@ -38,7 +38,7 @@ impl Jdk {
         // A version manager's shim lies in no JDK, so later entries get their turn.
         let mut first_error = None;
         for folder in path.into_iter().flat_map(env::split_paths) {
-            let Ok(java) = fs::canonicalize(folder.join(executable("java"))) else { continue };
+            let Ok(java) = dunce::canonicalize(folder.join(executable("java"))) else { continue };
             let Some(home) = java.ancestors().nth(2) else { continue };
             // JDK 8 keeps its runtime in `jre`, below the folder that has the tools.
             let jdk8_home = home.parent().filter(|parent| home.ends_with("jre") && parent.join("release").exists());
@@ -53,7 +53,7 @@ impl Jdk {
     pub fn at(home: impl AsRef<Path>) -> Result<Jdk, JdkError> {
         let given = home.as_ref();
         let not_a_jdk = |reason: String| JdkError::NotAJdk { home: given.to_owned(), reason };
-        let home = fs::canonicalize(given).map_err(|error| not_a_jdk(error.to_string()))?;
+        let home = dunce::canonicalize(given).map_err(|error| not_a_jdk(error.to_string()))?;
         let release = read_release(&home).map_err(|error| not_a_jdk(format!("cannot read `release`: {error}")))?;
         let version = release.iter().find(|(key, _)| key == "JAVA_VERSION").map(|(_, value)| value.clone());
         let version = version.ok_or_else(|| not_a_jdk("`release` has no JAVA_VERSION".into()))?;

@@ -9,14 +9,18 @@ mod image;
 mod jar;
 mod jdk;
 pub mod locale;
+mod zip;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use class_path::{ClassFile, ClassPath, Origin, classes_in, expand_wildcards, read_classes, read_file};
+pub use class_path::{
+    ClassFile, ClassPath, Origin, classes_in, expand_wildcards, is_plain_path, jars_in, read_classes, read_file,
+};
 pub use image::{Image, ImageEntry};
-pub use jar::Jar;
+pub use jar::{Jar, local_path};
 pub use jdk::{Jdk, JdkError};
+pub use zip::Modified;
 
 /// The most bytes that one class or resource may have. It bounds what a hostile archive can cost.
 pub const MAX_ENTRY_SIZE: u64 = 256 << 20;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use cupping_classpath::Jdk;
 use serde_json::json;
 
-use super::classes;
+use super::{classes, vm};
 
 /// Make a JDK-shaped folder whose java, javac and other launchers run on this VM
 #[derive(clap::Args)]
@@ -23,6 +23,7 @@ pub struct MakeJdk {
 
 impl MakeJdk {
     pub fn run(self) -> Result<bool> {
+        vm::require()?;
         let real = Jdk::find()?;
         let cannot_make = || format!("cannot make {}", self.folder.display());
         let home =
@@ -30,7 +31,7 @@ impl MakeJdk {
         let is_empty = fs::read_dir(&home).with_context(cannot_make)?.next().is_none();
         ensure!(is_empty, "{} is not empty; remove it, or choose another folder", self.folder.display());
         // Half a JDK would only stand in the way of the next attempt.
-        let made = cupping_jdk::make_jdk(&home, &real).inspect_err(|_| drop(fs::remove_dir_all(&home)));
+        let made = vm::make_jdk(&home, &real).inspect_err(|_| drop(fs::remove_dir_all(&home)));
         let launchers = made.with_context(cannot_make)?;
         let (home, library) = (home.display().to_string(), real.home().display().to_string());
         if self.json {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::Context;
 use cupping_conformance::{Jvm, Known, Pair};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -24,7 +23,7 @@ impl JvmOptions {
     pub fn resolve(self) -> anyhow::Result<Pair<Jvm>> {
         let subject = match self.subject {
             Some(jvm) => jvm,
-            None => Jvm::cupping(std::env::current_exe().context("cannot find cupping's own executable")?),
+            None => super::vm::as_subject()?,
         };
         Ok(Pair { subject, reference: self.reference.map_or_else(Jvm::default_reference, Ok)? })
     }

@@ -1,6 +1,7 @@
 //! Parses the command line and hands it to one command. Each command has a file of its own.
 
 mod asm;
+mod bundle;
 mod classes;
 mod completions;
 mod diff;
@@ -13,8 +14,10 @@ mod reduce;
 mod replay;
 mod report;
 mod snapshot;
+mod surroundings;
 mod verdict;
 mod verify;
+mod vm;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -35,7 +38,7 @@ const JDK_TOOLS: &[JdkTool] = &[
         name: "java",
         about: "Run a Java program on this VM, as the JDK's java does",
         example: "cupping java -Xmx64m -jar app.jar",
-        run: cupping_jdk::java,
+        run: vm::java,
     },
     JdkTool {
         name: "javap",

@@ -1,16 +1,18 @@
 //! What a JVM would say of one class before it ran it.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use cupping_classfile::{ClassFile, FormatOptions, flags, mutf8, parse_checked};
-use cupping_verifier::{ClassFileHierarchy, VerifyError, VerifyErrorKind, verify_class};
+use cupping_verifier::{ClassFileHierarchy, Modules, VerifyError, VerifyErrorKind, verify_class};
 use serde::Serialize;
 
-pub enum Verdict {
-    Verified,
-    Skipped,
-    Rejected(Vec<Fault>),
-    Undecided { class: String, needs: String },
+#[derive(Default)]
+pub struct Verdict {
+    pub class: String,
+    pub faults: Vec<Fault>,
+    /// The classes that were needed and not found.
+    pub missing: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -23,38 +25,44 @@ pub struct Fault {
     pub rule: String,
 }
 
+/// With `links`, the class's references are resolved too. A module descriptor gets no verdict.
 pub fn judge(
     bytes: &[u8],
     file: &dyn Display,
     options: FormatOptions<'_>,
     hierarchy: &mut ClassFileHierarchy<impl FnMut(&[u8]) -> Option<Vec<u8>>>,
-) -> Verdict {
+    links: Option<&dyn Modules>,
+) -> Option<Verdict> {
     let parsed = ClassFile::parse(bytes).ok();
     let name = parsed.as_ref().and_then(|class| class.name().ok()).map(|name| mutf8::lossy(name).into_owned());
     if name.as_deref() == Some("module-info") && parsed.is_some_and(|class| class.access_flags & flags::MODULE != 0) {
-        return Verdict::Skipped;
+        return None;
     }
     let fault = |error: &str, rule: &str| {
         let (file, class) = (file.to_string(), name.clone());
         Fault { file, class, method: None, offset: None, error: error.replace('/', "."), rule: rule.to_owned() }
     };
+    let mut verdict = Verdict { class: name.clone().unwrap_or_default(), ..Verdict::default() };
     let class = match parse_checked(bytes, options) {
         Ok(class) => class,
-        Err(error) => return Verdict::Rejected(vec![fault(error.kind().java_class(), error.message())]),
+        Err(error) => {
+            return Some(Verdict { faults: vec![fault(error.kind().java_class(), error.message())], ..verdict });
+        }
     };
 
-    let (mut faults, mut needs) = (Vec::new(), None);
     let mut note = |result: Result<(), VerifyError>, missing: &[u8]| match result {
         Ok(()) => {}
         Err(error) if matches!(error.kind(), VerifyErrorKind::Unloadable(_)) => {
-            needs.get_or_insert_with(|| mutf8::lossy(missing).into_owned());
+            verdict.missing.insert(mutf8::lossy(missing).into_owned());
         }
         Err(error) => {
             let (method, offset) = (error.method().map(str::to_owned), error.offset());
-            faults.push(Fault { method, offset, ..fault(error.java_class(), error.rule()) });
+            verdict.faults.push(Fault { method, offset, ..fault(error.java_class(), error.rule()) });
         }
     };
-    note(hierarchy.check_supertypes(&class), hierarchy.missing());
+    let supertypes = hierarchy.check_supertypes(&class);
+    let is_defined = supertypes.is_ok();
+    note(supertypes, hierarchy.missing());
     let whole = verify_class(&class, hierarchy);
     if whole.is_err() && class.major_version != 50 {
         // A JVM stops at the first fault. Show every method's, except where the class falls back as a whole.
@@ -66,11 +74,14 @@ pub fn judge(
     } else {
         note(whole, hierarchy.missing());
     }
-    match needs {
-        _ if !faults.is_empty() => Verdict::Rejected(faults),
-        Some(needs) => Verdict::Undecided { class: name.unwrap_or_default(), needs },
-        None => Verdict::Verified,
+    if let Some(modules) = links.filter(|_| is_defined) {
+        for error in hierarchy.check_links(&class, modules) {
+            let missing =
+                if let VerifyErrorKind::Unloadable(class) = error.kind() { class.clone() } else { Vec::new() };
+            note(Err(error), &missing);
+        }
     }
+    Some(verdict)
 }
 
 impl Fault {

@@ -7,5 +7,7 @@ mod flag_names;
 mod listing;
 pub mod snapshot;
 
-pub use assembly::{AssemblyError, assemble, disassemble, disassemble_minimal};
-pub use listing::{Access, Dialect, Listing, ListingOptions, MAX_LISTING_SIZE, Provenance, dump, dump_with, list};
+pub use assembly::{AssemblyError, assemble, disassemble, disassemble_minimal, try_disassemble};
+pub use listing::{
+    Access, Dialect, Keep, Listing, ListingOptions, MAX_LISTING_SIZE, Provenance, dump, dump_with, list,
+};

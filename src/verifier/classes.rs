@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{ClassFile, MemberRef, Rules};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::hierarchy::{Hierarchy, unloadable};
@@ -15,7 +15,7 @@ use crate::hierarchy::{Hierarchy, unloadable};
 pub(crate) const OBJECT: &[u8] = b"java/lang/Object";
 
 /// An interned class name, as a `Class` constant spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Name(u32);
 
 /// The class under analysis, and the classes around it.
@@ -89,6 +89,9 @@ impl<'a> Classes<'a> {
     }
 
     pub fn is_own_superclass(&mut self, class: &[u8]) -> Result<bool> {
+        if let Some(answer) = self.super_name.and_then(|parent| self.hierarchy.quick_descends_from(parent, class)) {
+            return Ok(answer);
+        }
         Ok(self.own_superclasses()?.iter().any(|name| name == class))
     }
 
@@ -101,6 +104,27 @@ impl<'a> Classes<'a> {
         };
         lineage.insert(0, class.to_vec());
         Ok(lineage)
+    }
+
+    fn common_ancestor(&mut self, one: &[u8], other: &[u8]) -> Result<Option<Vec<u8>>> {
+        if let Some(ancestor) = self.quick_common_ancestor(one, other) {
+            return Ok(Some(ancestor));
+        }
+        let others: HashSet<_> = self.lineage(other)?.into_iter().collect();
+        Ok(self.lineage(one)?.into_iter().find(|class| others.contains(class)))
+    }
+
+    fn quick_common_ancestor(&mut self, one: &[u8], other: &[u8]) -> Option<Vec<u8>> {
+        // The hierarchy need not know the class under analysis.
+        let foreign = match (one == self.this_name, other == self.this_name) {
+            (true, _) => other,
+            (_, true) => one,
+            _ => return self.hierarchy.quick_common_ancestor(one, other),
+        };
+        if self.hierarchy.quick_descends_from(foreign, self.this_name)? {
+            return Some(self.this_name.to_vec());
+        }
+        self.hierarchy.quick_common_ancestor(self.super_name?, foreign)
     }
 
     fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool> {
@@ -150,8 +174,7 @@ impl<'a> Classes<'a> {
         } else if self.is_interface(other)? || self.is_interface(one)? {
             None
         } else {
-            let others = self.lineage(other)?;
-            self.lineage(one)?.into_iter().find(|class| others.contains(class))
+            self.common_ancestor(one, other)?
         };
         let joined = (0..dimensions).fold(base.unwrap_or(OBJECT.to_vec()), |class, _| array_class(&class));
         Ok(self.intern(&joined))

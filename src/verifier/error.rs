@@ -28,6 +28,9 @@ pub enum VerifyErrorKind {
     /// A JVM throws `IncompatibleClassChangeError` when it defines the class. Only
     /// [`check_supertypes`](crate::ClassFileHierarchy::check_supertypes) reports this.
     IncompatibleClassChange,
+    /// A JVM throws some `LinkageError` when it resolves a reference. Only
+    /// [`check_links`](crate::ClassFileHierarchy::check_links) reports this.
+    Resolution,
     /// The verdict depends on this class, and the hierarchy could not load it.
     Unloadable(Vec<u8>),
 }
@@ -38,6 +41,7 @@ impl VerifyErrorKind {
             Self::Verify => "java/lang/VerifyError",
             Self::ClassFormat => "java/lang/ClassFormatError",
             Self::IncompatibleClassChange => "java/lang/IncompatibleClassChangeError",
+            Self::Resolution => "java/lang/LinkageError",
             Self::Unloadable(_) => "java/lang/NoClassDefFoundError",
         }
     }

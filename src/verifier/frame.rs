@@ -1,6 +1,8 @@
 //! The locals and the operand stack at one point of a method.
 
 use std::fmt;
+use std::hash::Hash;
+use std::ops::Range;
 
 use cupping_classfile::ValueType;
 
@@ -33,7 +35,7 @@ pub enum Kind {
 }
 
 /// What an analysis knows about a slot.
-pub(crate) trait Value: Copy + Eq {
+pub(crate) trait Value: Copy + Eq + Hash {
     const TOP: Self;
 
     /// A primitive, or null for a reference.
@@ -61,6 +63,11 @@ impl<V: Copy> Frame<V> {
         self.stack.clone_from(&other.stack);
         self.under_construction = other.under_construction;
     }
+}
+
+/// The locals that a store to `written` can change: it may also cut the long or double before it in half.
+pub(crate) fn changed_by_store(written: Range<usize>) -> Range<usize> {
+    written.start.saturating_sub(1)..written.end + 1
 }
 
 impl Kind {
@@ -121,7 +128,7 @@ impl Value for Kind {
 }
 
 /// A verification type (JVMS 4.10.1.2).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     Top,
     Int,

@@ -1,12 +1,12 @@
 //! Infers the frame at the start of each block, by merging paths until nothing changes (JVMS 4.10.2).
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cupping_classfile::{Instruction, InvokeKind};
 
 use crate::blocks::{Block, BlockId, decode_at};
 use crate::error::{Result, reject};
-use crate::frame::{Frame, Value};
+use crate::frame::{Frame, Value, changed_by_store};
 use crate::subroutine::ActiveSubroutines;
 use crate::transfer::{Domain, Method};
 
@@ -20,6 +20,8 @@ pub(crate) struct Budget {
 impl Budget {
     const MAX_STORED: usize = 1 << 25;
     const MAX_VISITED: usize = 1 << 30;
+    /// Finding a handler's class and frame takes about as long as visiting so many slots.
+    pub const HANDLER: usize = 48;
 
     pub fn store(&mut self, slots: usize) -> Result<()> {
         self.stored += slots;
@@ -37,6 +39,9 @@ impl Budget {
         Ok(())
     }
 }
+
+/// With no more handlers than this, merging into them again is cheaper than remembering what was merged.
+const FEW_HANDLERS: usize = 8;
 
 /// How `jsr` and `ret` are followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,6 +121,7 @@ impl<D: Domain> Solver<'_, D> {
         }
         self.budget.visit(block.end - block.start)?;
         let (mut offset, mut locals_changed) = (block.start, true);
+        let mut stored = HashSet::new();
         loop {
             let (instruction, next) = decode_at(self.method.code, offset)?;
             self.solution.deepest_stack = self.solution.deepest_stack.max(state.frame.stack.len());
@@ -126,7 +132,15 @@ impl<D: Domain> Solver<'_, D> {
             if next == block.end {
                 return self.leave_block(id, state, &instruction).map_err(|error| error.at(offset));
             }
-            locals_changed = matches!(instruction, Instruction::Store(..)) || !state.active.is_empty();
+            locals_changed = matches!(instruction, Instruction::Store(..));
+            if locals_changed && block.handlers.len() > FEW_HANDLERS {
+                // Merging what a local has held before tells the handlers nothing new.
+                let known = stored.len();
+                let changed = changed_by_store(instruction.locals());
+                stored.extend(changed.map(|slot| (slot, state.frame.locals.get(slot).copied())));
+                locals_changed = stored.len() > known;
+            }
+            locals_changed |= !state.active.is_empty();
             offset = next;
         }
     }
@@ -166,6 +180,7 @@ impl<D: Domain> Solver<'_, D> {
             if self.method.max_stack == 0 {
                 reject!("a handler needs a stack slot for its exception, but max_stack is 0");
             }
+            self.budget.visit(Budget::HANDLER)?;
             let thrown = self.domain.instance(self.method.caught_class(catch_type)?);
             self.flow(state, Some(thrown), handler)?;
         }

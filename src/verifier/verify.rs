@@ -7,7 +7,8 @@ use crate::blocks;
 use crate::classes::Classes;
 use crate::constraints::Starts;
 use crate::error::{Result, VerifyError, VerifyErrorKind, reject};
-use crate::frame::{Frame, Type};
+use crate::frame::{Frame, Type, changed_by_store};
+use crate::handlers::Handlers;
 use crate::hierarchy::Hierarchy;
 use crate::solver::{Budget, Subroutines, solve};
 use crate::stack_map::{self, Frames, TableError};
@@ -124,7 +125,8 @@ fn check_types(typed: &mut Typed<'_, '_>, member: &Member<'_>, code: &Code<'_>) 
     }
     let table = code.attributes.find(pool, "StackMapTable").unwrap_or_default();
     let frames = stack_map::expand(typed, table, &starts, &entry)?;
-    Ok(Checker { typed, frames: &frames, frame: entry, budget: Budget::default() }.run(&starts)?)
+    let handlers = Handlers::new(&code.exception_table);
+    Ok(Checker { typed, frames: &frames, frame: entry, handlers, budget: Budget::default() }.run(&starts)?)
 }
 
 /// Walks the code once, and compares the frame with the declared one wherever control can arrive.
@@ -132,6 +134,7 @@ struct Checker<'c, 't, 'a> {
     typed: &'c mut Typed<'t, 'a>,
     frames: &'c Frames,
     frame: Frame<Type>,
+    handlers: Handlers<'c>,
     budget: Budget,
 }
 
@@ -158,6 +161,7 @@ impl<'c> Checker<'c, '_, '_> {
             self.check_arrival(offset, None)?;
         }
         self.frame.copy_from(self.declared_frame(offset)?);
+        self.handlers.touch(0..usize::MAX);
         Ok(())
     }
 
@@ -171,6 +175,11 @@ impl<'c> Checker<'c, '_, '_> {
         }
         let was_under_construction = self.frame.under_construction;
         self.typed.method.step(self.typed, &mut self.frame, instruction, offset)?;
+        if is_store {
+            self.handlers.touch(changed_by_store(instruction.locals()));
+        } else if is_special {
+            self.handlers.touch(0..usize::MAX);
+        }
         instruction.targets().try_for_each(|target| self.check_arrival(target, None))?;
         if !is_store {
             let now = std::mem::replace(&mut self.frame.under_construction, was_under_construction);
@@ -182,10 +191,12 @@ impl<'c> Checker<'c, '_, '_> {
 
     fn check_handlers(&mut self, offset: usize) -> Result<()> {
         let method = self.typed.method;
-        self.budget.visit(method.handlers.len() / 4)?;
-        for handler in
-            method.handlers.iter().filter(|handler| (handler.start_pc..handler.end_pc).contains(&(offset as u16)))
-        {
+        if method.handlers.is_empty() {
+            return Ok(());
+        }
+        for position in self.handlers.due(offset, &self.frame, &mut self.budget)? {
+            let handler = method.handlers[position];
+            self.budget.visit(Budget::HANDLER)?;
             let thrown = self.typed.instance(method.caught_class(handler.catch_type)?);
             self.check_arrival(handler.handler_pc.into(), Some(thrown))?;
         }

@@ -60,6 +60,14 @@ const RECOGNISED: &[(&str, u16, &[Place], Count)] = {
     ]
 };
 
+/// The first class file version in which an attribute of this name means something, if any does.
+pub fn first_version_with(attribute: &str) -> Option<u16> {
+    if matches!(attribute, "Module" | "ModulePackages" | "ModuleMainClass") {
+        return Some(53);
+    }
+    RECOGNISED.iter().find(|row| row.0 == attribute).map(|row| row.1)
+}
+
 impl Checker<'_, '_> {
     /// Checks what all places share, and passes each other recognised attribute to `check`.
     pub(super) fn check_attributes(

@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use crate::error::refuse;
 use crate::{ClassFile, ConstantPool, ErrorKind, FormatError, Result, Rules, flags, mutf8};
 
+pub use attributes::first_version_with;
 pub use names::is_java_identifier;
 
 const OBJECT: &[u8] = b"java/lang/Object";

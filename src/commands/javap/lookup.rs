@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::BufReader;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
@@ -14,10 +13,9 @@ use anyhow::{Context, Result, anyhow};
 use chrono::{DateTime, Local, NaiveDate};
 use cupping_classfile::Tag;
 use cupping_classfile::attribute::Module;
-use cupping_classpath::{ClassFile, ClassPath, Image, Jar, Jdk, Origin, classes_in};
+use cupping_classpath::{ClassFile, ClassPath, Image, Jar, Jdk, Modified, Origin, classes_in, local_path};
 use cupping_javap::Provenance;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use zip::{ExtraField, ZipArchive};
 
 use super::arguments::Arguments;
 
@@ -51,16 +49,18 @@ enum Place {
     Url(String, Option<PathBuf>),
 }
 
+type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
 pub struct Finder {
     /// The JDK's classes, or why there are none. Files can be listed without them.
     image: Result<Option<Image>>,
-    image_date: LazyLock<Option<NaiveDate>, Box<dyn FnOnce() -> Option<NaiveDate> + Send>>,
+    image_date: Lazy<Option<NaiveDate>>,
     /// The one module of the JDK to look in.
     module: Option<String>,
     before_image: ClassPath,
-    after_image: ClassPath,
+    /// Making it opens every jar.
+    after_image: Lazy<ClassPath>,
     jars: Mutex<HashMap<PathBuf, Arc<Jar>>>,
-    jar_dates: Mutex<HashMap<PathBuf, HashMap<String, NaiveDate>>>,
 }
 
 impl Finder {
@@ -79,13 +79,12 @@ impl Finder {
             image_date: LazyLock::new(Box::new(|| date_of(&image_path?))),
             module: None,
             before_image: ClassPath::new(arguments.boot_class_path.iter().flat_map(env::split_paths), release),
-            after_image: ClassPath::parse(class_path, release),
+            after_image: LazyLock::new(Box::new(move || ClassPath::parse(class_path, release).following_manifests())),
             jars: Mutex::default(),
-            jar_dates: Mutex::default(),
         };
         if let Some(module) = arguments.module.as_ref().map(|module| module.to_string_lossy()) {
             finder.before_image = ClassPath::new([], release);
-            finder.after_image = ClassPath::new([], release);
+            finder.after_image = LazyLock::new(Box::new(move || ClassPath::new([], release)));
             if finder.image().is_some_and(|image| image.entry(module.as_bytes(), b"module-info.class").is_some()) {
                 finder.module = Some(module.into_owned());
             } else {
@@ -133,29 +132,27 @@ impl Finder {
 
     fn find_url(&self, url: &str) -> Result<Option<Found<'_>>> {
         let decoded = |part| percent_decode_str(part).decode_utf8_lossy();
-        let local_path = |path| {
-            PathBuf::from(&*decoded(str::strip_prefix(path, "//localhost").or(path.strip_prefix("//")).unwrap_or(path)))
-        };
-        if let Some(path) = url.strip_prefix("file:").map(local_path) {
+        if let Some(path) = local_path(url) {
             return if path.is_file() { read_file(&path) } else { Ok(None) };
         }
         if let Some((module, path)) = url.strip_prefix("jrt:/").and_then(|rest| rest.split_once('/')) {
             let bytes = self.image().and_then(|image| image.find(module.as_bytes(), decoded(path).as_bytes()));
             return Ok(bytes.map(|bytes| Found { bytes, place: Place::Url(url.to_owned(), None) }));
         }
-        let Some((path, entry)) = url.strip_prefix("jar:file:").and_then(|rest| rest.split_once("!/")) else {
+        let Some((jar, entry)) = url.strip_prefix("jar:").and_then(|rest| rest.split_once("!/")) else {
             return Ok(None);
         };
-        let Some(path) = Some(local_path(path)).filter(|path| path.is_file()) else { return Ok(None) };
+        let Some(path) = local_path(jar).filter(|path| path.is_file()) else { return Ok(None) };
+        let bytes = self.jar(&path)?.read(&decoded(entry))?;
+        Ok(bytes.map(|bytes| Found { bytes: bytes.into(), place: Place::Url(url.to_owned(), Some(path)) }))
+    }
+
+    fn jar(&self, path: &Path) -> Result<Arc<Jar>> {
         let mut jars = self.jars.lock().unwrap_or_else(PoisonError::into_inner);
-        if !jars.contains_key(&path) {
-            jars.insert(path.clone(), Arc::new(Jar::open(&path)?));
+        if !jars.contains_key(path) {
+            jars.insert(path.to_owned(), Arc::new(Jar::open(path)?));
         }
-        let jar = jars[&path].clone();
-        drop(jars);
-        Ok(jar
-            .read(&decoded(entry))?
-            .map(|bytes| Found { bytes: bytes.into(), place: Place::Url(url.to_owned(), Some(path)) }))
+        Ok(jars[path].clone())
     }
 
     pub fn provenance(&self, found: &Found<'_>) -> Provenance {
@@ -165,13 +162,12 @@ impl Finder {
                 (url.clone(), file.as_deref().map_or(Some(local_date(SystemTime::UNIX_EPOCH)), date_of))
             }
             Place::Stored(Origin::Jar { jar, entry }) => {
-                let mut dates = self.jar_dates.lock().unwrap_or_else(PoisonError::into_inner);
-                let date = dates
-                    .entry(jar.clone())
-                    .or_insert_with(|| entry_dates(jar).unwrap_or_default())
-                    .get(entry)
-                    .copied();
-                let jar = normalized(jar).display().to_string();
+                let date = match self.jar(jar).ok().and_then(|jar| jar.modified(entry)) {
+                    Some(Modified::At(time)) => DateTime::from_timestamp(time, 0).map(|time| local_date(time.into())),
+                    Some(Modified::On { year, month, day }) => NaiveDate::from_ymd_opt(year, month, day),
+                    None => None,
+                };
+                let jar = url_path(jar);
                 // Only the jar's own path has what is not ASCII escaped.
                 let escape =
                     |character: char| utf8_percent_encode(character.encode_utf8(&mut [0; 4]), NOT_IN_URLS).to_string();
@@ -181,7 +177,7 @@ impl Finder {
             }
             Place::Stored(file) => {
                 let path = PathBuf::from(file.to_string());
-                (normalized(&path).display().to_string(), date_of(&path))
+                (url_path(&path), date_of(&path))
             }
         };
         Provenance { location, modified: date.map(|date| date.format("%b %-d, %Y").to_string()) }
@@ -250,31 +246,16 @@ fn normalized(path: &Path) -> PathBuf {
     normal
 }
 
+/// The path as a `file:` URL has it, before escapes.
+fn url_path(path: &Path) -> String {
+    let path = normalized(path).display().to_string();
+    if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path }
+}
+
 fn local_date(time: SystemTime) -> NaiveDate {
     DateTime::<Local>::from(time).date_naive()
 }
 
 fn date_of(path: &Path) -> Option<NaiveDate> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(local_date)
-}
-
-fn entry_dates(jar: &Path) -> Result<HashMap<String, NaiveDate>> {
-    let mut archive = ZipArchive::new(BufReader::new(File::open(jar)?))?;
-    let mut dates = HashMap::new();
-    for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index)?;
-        let exact = entry.extra_data_fields().find_map(|field| match field {
-            ExtraField::ExtendedTimestamp(stamp) => DateTime::from_timestamp(stamp.mod_time()?.into(), 0),
-            _ => None,
-        });
-        let plain = || {
-            entry
-                .last_modified()
-                .and_then(|time| NaiveDate::from_ymd_opt(time.year().into(), time.month().into(), time.day().into()))
-        };
-        if let Some(date) = exact.map(|time| local_date(time.into())).or_else(plain) {
-            dates.insert(entry.name()?.into_owned(), date);
-        }
-    }
-    Ok(dates)
 }

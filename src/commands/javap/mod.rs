@@ -127,10 +127,11 @@ fn faults_of(bytes: &[u8], finder: &Finder, rules: Rules) -> Option<String> {
     let find = |name: &[u8]| Some(finder.find_name(&mutf8::lossy(name)).ok()??.bytes.into_owned());
     let (major, minor) = ClassFile::version_of(bytes).ok()?;
     let options = FormatOptions { expected_name: None, max_major_version: major, enable_preview: minor != 0, rules };
-    let Verdict::Rejected(faults) = judge(bytes, &"", options, &mut ClassFileHierarchy::new(find).with_rules(rules))
-    else {
+    let Verdict { faults, .. } =
+        judge(bytes, &"", options, &mut ClassFileHierarchy::new(find).with_rules(rules), None)?;
+    if faults.is_empty() {
         return None;
-    };
+    }
     Some(faults.iter().map(|fault| printable(&format!("{}: {}", fault.place(), fault.rule)) + "\n").collect())
 }
 

@@ -15,7 +15,7 @@ mod schema;
 use cupping_classfile::{Instruction, decode};
 
 pub use parse::assemble;
-pub use print::{disassemble, disassemble_minimal};
+pub use print::{disassemble, disassemble_minimal, try_disassemble};
 pub(crate) use schema::target_name;
 
 /// A fault in assembly text. Lines and columns count characters, from 1.

@@ -1,5 +1,6 @@
 //! Disassembles a class, its members and their attributes.
 
+use std::collections::HashMap;
 use std::fmt::{Display, Write};
 
 use cupping_classfile::builder::PoolBuilder;
@@ -10,55 +11,87 @@ use super::MAX_NESTING;
 use super::print_code::Place;
 use super::print_constant::quoted;
 use super::schema::{self, Item};
+use crate::MAX_LISTING_SIZE;
 use crate::flag_names::{self, FlagNames};
 
-/// Text that assembles to exactly `bytes`, whether or not they are a valid class.
+/// Text that assembles to exactly `bytes`, whether or not they are a valid class. A class whose text would be
+/// longer than [`MAX_LISTING_SIZE`] is given as bytes.
 pub fn disassemble(bytes: &[u8]) -> String {
-    print(bytes, false)
+    try_disassemble(bytes, false).unwrap_or_else(|error| as_bytes(bytes, &error))
 }
 
 /// Text without what the assembler can work out: limits, frames, and the numbering of constants.
 pub fn disassemble_minimal(bytes: &[u8]) -> String {
-    print(bytes, true)
+    try_disassemble(bytes, true).unwrap_or_else(|error| as_bytes(bytes, &error))
 }
 
-fn print(bytes: &[u8], minimal: bool) -> String {
-    let mut text = Text::default();
-    let rest = match ClassFile::parse_prefix(bytes) {
-        Ok((class, rest)) => {
-            let pool = PoolBuilder::from(&class.pool);
-            let mut printer = Printer { class: &class, pool, minimal, needs_pool: !minimal, places: Vec::new(), text };
-            printer.class();
-            text = printer.text;
-            Some(rest).filter(|rest| !rest.is_empty())
-        }
-        Err(error) => {
-            text.line(format_args!("// This cannot be read as a class: {error}"));
-            Some(bytes)
-        }
+/// Either of those, or an error if the text would be too long.
+pub fn try_disassemble(bytes: &[u8], minimal: bool) -> Result<String> {
+    let (class, rest) = match ClassFile::parse_prefix(bytes) {
+        Ok(parsed) => parsed,
+        Err(error) => return Ok(as_bytes(bytes, &error)),
     };
-    if let Some(rest) = rest {
+    let (pool, (places, spellings, text)) = (PoolBuilder::from(&class.pool), Default::default());
+    let mut printer = Printer { class: &class, pool, minimal, needs_pool: !minimal, places, spellings, text };
+    printer.class();
+    let mut text = printer.text;
+    if !rest.is_empty() {
         text.line(".bytes");
         text.hex(rest);
     }
-    text.out.trim_start().to_owned() + "\n"
+    if text.is_full() {
+        return Err(FormatError::new(format!(
+            "the text would be larger than the limit of {} MB",
+            MAX_LISTING_SIZE >> 20
+        )));
+    }
+    Ok(text.finish())
 }
+
+fn as_bytes(bytes: &[u8], error: &FormatError) -> String {
+    let lines: String = bytes.chunks(BYTES_IN_A_LINE).map(|chunk| format!("\n    {}", hex::encode(chunk))).collect();
+    let body = if bytes.len() <= BYTES_IN_A_LINE { format!(" {} ", hex::encode(bytes)) } else { lines + "\n" };
+    format!("// This cannot be read as a class: {error}\n.bytes {{{body}}}\n")
+}
+
+const BYTES_IN_A_LINE: usize = 32;
 
 /// Words, laid out in indented lines. A line's break is written when the next line starts.
 #[derive(Default)]
 pub(super) struct Text {
     pub out: String,
     pub depth: usize,
+    /// Counts what was taken back too, so that it measures the work done.
+    written: usize,
 }
 
 impl Text {
+    fn finish(mut self) -> String {
+        self.out.drain(..self.out.len() - self.out.trim_start().len());
+        self.out + "\n"
+    }
+
+    /// Once it is full it ignores further text.
+    pub fn is_full(&self) -> bool {
+        self.written > MAX_LISTING_SIZE
+    }
+
+    fn append(&mut self, text: std::fmt::Arguments<'_>) {
+        if !self.is_full() {
+            let before = self.out.len();
+            let _ = self.out.write_fmt(text);
+            self.written += self.out.len() - before;
+        }
+    }
+
     pub fn word(&mut self, word: impl Display) {
         let space = if self.out.ends_with([' ', '\n']) { "" } else { " " };
-        let _ = write!(self.out, "{space}{word}");
+        self.append(format_args!("{space}{word}"));
     }
 
     pub fn line(&mut self, start: impl Display) {
-        let _ = write!(self.out, "\n{:width$}{start}", "", width = 4 * self.depth);
+        let width = 4 * self.depth;
+        self.append(format_args!("\n{:width$}{start}", ""));
     }
 
     pub fn blank_line(&mut self) {
@@ -76,11 +109,11 @@ impl Text {
     }
 
     pub fn hex(&mut self, bytes: &[u8]) {
-        if bytes.len() <= 32 {
+        if bytes.len() <= BYTES_IN_A_LINE {
             return ["{", &hex::encode(bytes), "}"].into_iter().for_each(|word| self.word(word));
         }
         self.open();
-        bytes.chunks(32).for_each(|chunk| self.line(hex::encode(chunk)));
+        bytes.chunks(BYTES_IN_A_LINE).for_each(|chunk| self.line(hex::encode(chunk)));
         self.close();
     }
 }
@@ -93,6 +126,8 @@ pub(super) struct Printer<'c> {
     pub needs_pool: bool,
     /// For the code being printed, what is at each offset.
     pub places: Vec<Place>,
+    /// The spelling of each constant where some kind is expected. Most are printed many times.
+    pub spellings: HashMap<(u16, Option<Tag>), Option<String>>,
     pub text: Text,
 }
 
@@ -156,6 +191,9 @@ impl Printer<'_> {
 
     /// Prints the attribute's parts if it is known and well formed, and otherwise its bytes.
     pub(super) fn attribute(&mut self, attribute: Attribute<'_>) {
+        if self.text.is_full() {
+            return;
+        }
         let (length, depth) = (self.text.out.len(), self.text.depth);
         let name = self.attribute_name(attribute).unwrap_or_default().to_owned();
         self.text.line(format_args!(".{name}"));

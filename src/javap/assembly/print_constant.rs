@@ -65,12 +65,24 @@ fn number(constant: Constant<'_>) -> Option<String> {
 impl Printer<'_> {
     /// The constant at `index`, where a `usual` one is expected, or any loadable one for `None`.
     pub(super) fn reference(&mut self, index: u16, usual: Option<Tag>) {
-        let symbolic = match usual {
-            Some(usual) => self.spell(index, usual),
-            None => self.spell_loadable(index),
-        };
-        self.needs_pool |= symbolic.is_none() && index != 0;
-        self.text.word(symbolic.unwrap_or_else(|| if index == 0 { "none".to_owned() } else { format!("#{index}") }));
+        if self.text.is_full() {
+            return;
+        }
+        if !self.spellings.contains_key(&(index, usual)) {
+            let spelling = match usual {
+                Some(usual) => self.spell(index, usual),
+                None => self.spell_loadable(index),
+            };
+            self.spellings.insert((index, usual), spelling);
+        }
+        match &self.spellings[&(index, usual)] {
+            Some(spelling) => self.text.word(spelling),
+            None if index == 0 => self.text.word("none"),
+            None => {
+                self.needs_pool = true;
+                self.text.word(format_args!("#{index}"));
+            }
+        }
     }
 
     /// The constant at `index`, if the assembler would choose that index for it.

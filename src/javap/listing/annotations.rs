@@ -3,9 +3,11 @@
 use cupping_classfile::annotation::{
     Annotation, Annotations, ElementValue, ParameterAnnotations, TargetInfo, TypeAnnotation, TypeAnnotations,
 };
-use cupping_classfile::{Constant, Result, Wire};
+use cupping_classfile::{Constant, Result};
 
 use super::Lister;
+use super::code::end_of;
+use super::constants::literal;
 use super::page::Page;
 use crate::assembly::target_name;
 
@@ -13,26 +15,30 @@ impl Lister<'_> {
     /// Returns false if `name` is not an attribute that holds annotations.
     pub(super) fn annotation_attribute(&mut self, name: &str, body: &[u8]) -> Result<bool> {
         match name {
-            "RuntimeVisibleAnnotations" | "RuntimeInvisibleAnnotations" => self.annotations(name, Wire::decode(body)?),
+            "RuntimeVisibleAnnotations" | "RuntimeInvisibleAnnotations" => self.annotations(name, self.body(body)?),
             "RuntimeVisibleParameterAnnotations" | "RuntimeInvisibleParameterAnnotations" => {
-                let parameters = ParameterAnnotations::decode(body)?.0.into_iter().enumerate();
+                let parameters = self.body::<ParameterAnnotations>(body)?.0.into_iter().enumerate();
                 self.section(name, parameters, |lister, (position, annotations)| {
                     lister.annotations(&format!("parameter {position}"), annotations);
                 });
             }
             "RuntimeVisibleTypeAnnotations" | "RuntimeInvisibleTypeAnnotations" => {
-                self.section(name, TypeAnnotations::decode(body)?.iter().enumerate(), |lister, (position, typed)| {
-                    lister.page.number(position).put(": ");
-                    if !lister.options.without_pool {
-                        put_annotation_indices(&mut lister.page, &typed.annotation).put(": ");
-                    }
-                    lister.put_target(typed);
-                    lister.page.open("");
-                    lister.put_annotation(&typed.annotation);
-                    lister.page.close().end();
-                });
+                self.section(
+                    name,
+                    self.body::<TypeAnnotations>(body)?.iter().enumerate(),
+                    |lister, (position, typed)| {
+                        lister.page.number(position).put(": ");
+                        if !lister.options.without_pool {
+                            put_annotation_indices(&mut lister.page, &typed.annotation).put(": ");
+                        }
+                        lister.put_target(typed);
+                        lister.page.open("");
+                        lister.put_annotation(&typed.annotation);
+                        lister.page.close().end();
+                    },
+                );
             }
-            "AnnotationDefault" => self.section(name, [ElementValue::decode(body)?], |lister, value| {
+            "AnnotationDefault" => self.section(name, [self.body::<ElementValue>(body)?], |lister, value| {
                 lister.page.put("default_value: ");
                 lister.twice(|page| put_value_indices(page, &value), |lister| lister.put_element(&value));
             }),
@@ -44,6 +50,10 @@ impl Lister<'_> {
     fn annotations(&mut self, title: &str, annotations: Annotations) {
         self.section(title, annotations.iter().enumerate(), |lister, (position, annotation)| {
             lister.page.number(position).put(": ");
+            if lister.put_metadata(annotation) {
+                lister.page.end();
+                return;
+            }
             lister.twice(|page| put_annotation_indices(page, annotation), |lister| lister.put_annotation(annotation));
         });
     }
@@ -57,12 +67,12 @@ impl Lister<'_> {
         self.page.end().indent = indent;
     }
 
-    fn put_type(&mut self, descriptor: u16) -> &mut Page {
-        let parsed = self.signature(descriptor);
+    pub(super) fn put_type(&mut self, descriptor: u16) -> &mut Page {
+        let parsed = self.descriptor(descriptor);
         self.page.put_lines(&parsed.types[0].replace('/', "."))
     }
 
-    fn put_annotation(&mut self, annotation: &Annotation) {
+    pub(super) fn put_annotation(&mut self, annotation: &Annotation) {
         self.put_type(annotation.type_index);
         if annotation.elements.is_empty() {
             return;
@@ -82,6 +92,9 @@ impl Lister<'_> {
                 let value = self.value(index);
                 match (tag, self.pool.get(index)) {
                     (b'Z', Ok(Constant::Integer(number))) => self.page.format(format_args!("{}", number != 0)),
+                    (b'C', Ok(Constant::Integer(number))) if !self.keep.follows_javap() => {
+                        self.page.put(&literal([number as u16].into_iter(), '\''))
+                    }
                     (b'C', Ok(Constant::Integer(number))) => {
                         self.page.format(format_args!("'{}'", char::from_u32((number as u16).into()).unwrap_or('?')))
                     }
@@ -121,14 +134,18 @@ impl Lister<'_> {
             TargetInfo::Supertype(index) | TargetInfo::Throws(index) => format!(", type_index={index}"),
             TargetInfo::Bound { parameter, bound } => format!(", param_index={parameter}, bound_index={bound}"),
             TargetInfo::Catch(index) => format!(", exception_index={index}"),
-            TargetInfo::Offset(offset) => format!(", offset={}", self.offset(offset)),
+            TargetInfo::Offset(offset) => format!(", offset={}", self.offset_text(offset)),
             TargetInfo::TypeArgument { offset, argument } => {
-                format!(", offset={}, type_index={argument}", self.offset(offset))
+                format!(", offset={}, type_index={argument}", self.offset_text(offset))
             }
             TargetInfo::LocalVariable(ref ranges) => {
                 let ranges = ranges.iter().map(|range| {
-                    let (start, length) = self.range(range.start_pc, range.length);
-                    format!("start_pc={start}, length={length}, index={}", range.slot)
+                    let start = self.offset_text(range.start_pc);
+                    let extent = match self.labels {
+                        Some(_) => format!("end_pc={}", self.offset_text(end_of(range.start_pc, range.length))),
+                        None => format!("length={}", self.length(range.start_pc, range.length)),
+                    };
+                    format!("start_pc={start}, {extent}, index={}", range.slot)
                 });
                 format!(", {{{}}}", ranges.collect::<Vec<_>>().join("; "))
             }

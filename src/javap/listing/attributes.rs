@@ -4,7 +4,7 @@ use cupping_classfile::attribute::{
     BootstrapMethods, CharacterRange, EnclosingMethod, Exceptions, InnerClasses, LineNumberTable, LocalVariableTable,
     MethodParameters, NestMembers, Record,
 };
-use cupping_classfile::{Attributes, Code, Member, Result, Tag, Wire};
+use cupping_classfile::{Attributes, Code, Member, Result, Tag, first_version_with};
 
 use super::Lister;
 use super::class::Place;
@@ -15,16 +15,38 @@ impl<'a> Lister<'a> {
     pub(super) fn attributes(&mut self, attributes: Attributes<'a>, method: Option<&Member<'a>>) {
         for attribute in attributes.iter() {
             let name = self.utf8(attribute.name_index);
-            self.attribute(&name, attribute.data, method);
+            if !self.keep.drops(&name) {
+                self.attribute(&name, attribute.data, method);
+            }
         }
     }
 
+    /// Whether the class is older than the attribute, so that a JVM takes it for one that it does not know.
+    pub(super) fn is_too_new(&self, name: &str) -> bool {
+        first_version_with(name).is_some_and(|first| self.class.major_version < first)
+    }
+
     pub(super) fn attribute(&mut self, name: &str, body: &'a [u8], method: Option<&Member<'a>>) {
-        let shown = self.known_attribute(name, body, method).map_err(|fault| fault.within(name));
-        let reason = match self.noted(shown) {
-            Some(true) => return,
-            Some(false) => "unknown attribute",
-            None => "invalid attribute",
+        let (start, faults) = (self.page.mark(), self.faults.len());
+        let reason = match self.known_attribute(name, body, method) {
+            Ok(true) if self.faults.len() == faults || !self.is_too_new(name) => return,
+            Ok(true) => {
+                self.faults.truncate(faults);
+                if !self.is_dump {
+                    return;
+                }
+                self.page.take_since(start);
+                "invalid attribute"
+            }
+            Ok(false) => "unknown attribute",
+            // These are javap's words for it, and it does not fail.
+            Err(_) if !self.is_dump && name != "Code" => "java.lang.reflect.InvocationTargetException",
+            Err(fault) => {
+                if !self.is_too_new(name) {
+                    self.noted::<()>(Err(fault.within(name)));
+                }
+                "invalid attribute"
+            }
         };
         self.page.put("  ").put_lines(name).format(format_args!(": length = {:#X} ({reason})", body.len())).end();
         for row in body.chunks(16) {
@@ -40,29 +62,29 @@ impl<'a> Lister<'a> {
     /// Decodes the whole body before it prints anything. Returns false for an unknown attribute.
     fn known_attribute(&mut self, name: &str, body: &'a [u8], method: Option<&Member<'a>>) -> Result<bool> {
         match (name, method) {
-            ("Code", Some(method)) => self.code(&Code::decode(body)?, method),
-            ("StackMapTable", _) => self.frames(&Wire::decode(body)?),
-            ("StackMap", _) if !self.options.dialect.omits_rarities => self.absolute_frames(Wire::decode(body)?),
-            ("LineNumberTable", _) => self.section(name, LineNumberTable::decode(body)?, |lister, entry| {
-                let offset = lister.offset(entry.start_pc);
-                lister.page.put("line ").number(entry.line).put(": ").number(offset).end();
+            ("Code", Some(method)) => self.code(&self.body::<Code<'_>>(body)?, method),
+            ("StackMapTable", _) => self.frames(&self.body(body)?),
+            ("StackMap", _) if !self.options.dialect.omits_rarities => self.absolute_frames(self.body(body)?),
+            ("LineNumberTable", _) => self.section(name, self.body::<LineNumberTable>(body)?, |lister, entry| {
+                lister.page.put("line ").number(entry.line).put(": ");
+                lister.put_offset(0, entry.start_pc).end();
             }),
-            ("LocalVariableTable" | "LocalVariableTypeTable", _) => self.local_variables(name, Wire::decode(body)?),
-            ("CharacterRangeTable", _) => self.section(name, Vec::decode(body)?, Self::character_range),
+            ("LocalVariableTable" | "LocalVariableTypeTable", _) => self.local_variables(name, self.body(body)?),
+            ("CharacterRangeTable", _) => self.section(name, self.body::<Vec<_>>(body)?, Self::character_range),
             ("Deprecated" | "Synthetic", _) => _ = self.page.put(name).put(": true").end(),
             ("CompilationID" | "SourceID", _) if !self.options.without_pool => {
                 // javap gives these neither a title nor a line of their own.
-                self.put_constant(u16::decode(body)?);
+                self.put_constant(self.body::<u16>(body)?);
             }
             ("ConstantValue" | "NestHost" | "CompilationID" | "SourceID" | "Signature" | "SourceFile", _) => {
-                self.single_constant(name, u16::decode(body)?);
+                self.single_constant(name, self.body::<u16>(body)?);
             }
-            ("Exceptions", _) => self.section(name, [Exceptions::decode(body)?], |lister, classes| {
+            ("Exceptions", _) => self.section(name, [self.body::<Exceptions>(body)?], |lister, classes| {
                 lister.put_throws("throws ", &classes);
                 lister.page.end();
             }),
             ("NestMembers" | "PermittedSubclasses", _) => {
-                self.section(name, NestMembers::decode(body)?, |lister, class| _ = lister.put_value(class).end());
+                self.section(name, self.body::<NestMembers>(body)?, |lister, class| _ = lister.put_value(class).end());
             }
             ("SourceDebugExtension", _) => {
                 let text = String::from_utf8_lossy(body);
@@ -70,12 +92,12 @@ impl<'a> Lister<'a> {
                     text.split(['\r', '\n']).enumerate().filter(|(index, line)| *index == 0 || !line.is_empty());
                 self.section(name, lines, |lister, (_, line)| _ = lister.page.put(line).end());
             }
-            ("EnclosingMethod", _) => self.enclosing_method(Wire::decode(body)?),
-            ("InnerClasses", _) => self.inner_classes(Wire::decode(body)?),
-            ("BootstrapMethods", _) => self.bootstrap_methods(Wire::decode(body)?),
-            ("MethodParameters", _) => self.method_parameters(Wire::decode(body)?),
+            ("EnclosingMethod", _) => self.enclosing_method(self.body(body)?),
+            ("InnerClasses", _) => self.inner_classes(self.body(body)?),
+            ("BootstrapMethods", _) => self.bootstrap_methods(self.body(body)?),
+            ("MethodParameters", _) => self.method_parameters(self.body(body)?),
             // A record's components have attributes, but no components of their own.
-            ("Record", _) if self.page.indent == 0 => self.record(Wire::decode(body)?),
+            ("Record", _) if self.page.indent == 0 => self.record(self.body(body)?),
             _ => return Ok(self.annotation_attribute(name, body)? || self.module_attribute(name, body)?),
         }
         Ok(true)
@@ -107,11 +129,12 @@ impl<'a> Lister<'a> {
     }
 
     fn local_variables(&mut self, name: &str, variables: LocalVariableTable) {
-        self.page.put(name).open(":").put("Start  Length  Slot  Name   Signature").end();
+        let extent = if self.labels.is_some() { "   End" } else { "Length" };
+        self.page.put(name).open(":").put("Start  ").put(extent).put("  Slot  Name   Signature").end();
         for variable in variables {
-            let (start, length) = self.range(variable.start_pc, variable.length);
             let name = self.value(variable.name_index);
-            self.page.number_in(5, start).put(" ").number_in(7, length).put(" ").number_in(5, variable.slot);
+            self.put_offset(5, variable.start_pc).put(" ");
+            self.put_extent(7, variable.start_pc, variable.length).put(" ").number_in(5, variable.slot);
             self.page.spaces(6 - name.encode_utf16().take(5).count()).put_lines(&name).put("   ");
             self.put_value(variable.descriptor_index).end();
         }
@@ -131,9 +154,9 @@ impl<'a> Lister<'a> {
             "branch-false",
         ];
         let CharacterRange { source_start, source_end, flags, .. } = range;
-        let (start, end) = (self.offset(range.start_pc), self.offset(range.end_pc));
-        self.page.format(format_args!("    {start:2}, {end:2}, {source_start:6x}, {source_end:6x}, {flags:4x}"));
-        self.page.comment().format(format_args!("{start:2}, {end:2}"));
+        let (start, end) = (self.offset_text(range.start_pc), self.offset_text(range.end_pc));
+        self.page.format(format_args!("    {start:>2}, {end:>2}, {source_start:6x}, {source_end:6x}, {flags:4x}"));
+        self.page.comment().format(format_args!("{start:>2}, {end:>2}"));
         for position in [source_start, source_end] {
             self.page.format(format_args!(", {:4}:{:02}", position as i32 >> 10, position & 0x3ff));
         }
@@ -149,8 +172,14 @@ impl<'a> Lister<'a> {
             self.page.put("#").number(class).put(".#").number(method).comment();
         }
         self.put_java_name(class, Tag::Class);
-        if let Some((name, _)) = (method != 0).then(|| self.noted(self.pool.name_and_type(method))).flatten() {
-            self.page.put(".").put_lines(&super::page::decoded(name));
+        if method != 0
+            && let Some((name, descriptor)) = self.noted(self.pool.name_and_type(method))
+        {
+            let [name, descriptor] = [name, descriptor].map(|text| self.text_or_unknown(Ok(text)));
+            self.page.put(".").put_lines(&name);
+            if !self.keep.follows_javap() {
+                self.page.put(":").put_lines(&descriptor);
+            }
         }
         self.page.end();
     }
@@ -180,6 +209,9 @@ impl<'a> Lister<'a> {
             if entry.outer_class != 0 {
                 lister.page.put(" of ");
                 lister.put_constant(entry.outer_class);
+            }
+            if !lister.keep.follows_javap() {
+                lister.page.format(format_args!(", flags {:#06x}", entry.access_flags));
             }
             lister.page.end();
         });

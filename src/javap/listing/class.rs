@@ -66,7 +66,9 @@ impl<'a> Lister<'a> {
             self.page.number(bytes.len()).put(" bytes").end();
             self.page.put("SHA-256 checksum ").put(&hex::encode(Sha256::digest(bytes))).end();
         }
-        if let Some(source) = self.decoded(class.attributes, "SourceFile") {
+        if self.keep.debug
+            && let Some(source) = self.decoded(class.attributes, "SourceFile")
+        {
             self.page.put("Compiled from \"");
             self.put_utf8(source).put("\"").end();
         }
@@ -102,18 +104,32 @@ impl<'a> Lister<'a> {
     /// The last attribute of that name, which is the one that javap keeps.
     fn decoded<T: Wire<'a>>(&mut self, attributes: Attributes<'a>, name: &str) -> Option<T> {
         let body = attributes.named(self.pool, name).last()?;
-        self.noted(T::decode(body).map_err(|fault| fault.within(name)))
+        match self.body(body) {
+            Err(_) if self.is_too_new(name) => None,
+            decoded => self.noted(decoded.map_err(|fault| fault.within(name))),
+        }
     }
 
-    pub(super) fn signature(&mut self, index: u16) -> Signature {
-        let parsed = Signature::parse(&self.utf8(index), self.options.verbose);
+    pub(super) fn descriptor(&mut self, index: u16) -> Signature {
+        let parsed = Signature::of_descriptor(&self.utf8(index));
         self.noted(parsed).unwrap_or_else(Signature::unknown)
+    }
+
+    /// The generic signature among `attributes`, if there is one.
+    fn signature(&mut self, attributes: Attributes<'a>) -> Option<Signature> {
+        let index = self.decoded(attributes, "Signature")?;
+        let faults = self.faults.len();
+        let parsed = Signature::parse(&self.utf8(index), self.options.verbose);
+        if parsed.is_err() && self.is_too_new("Signature") {
+            self.faults.truncate(faults);
+            return None;
+        }
+        Some(self.noted(parsed).unwrap_or_else(Signature::unknown))
     }
 
     /// The generic signature among `attributes`, or else the descriptor.
     fn declared_type(&mut self, attributes: Attributes<'a>, descriptor: u16) -> Signature {
-        let index = self.decoded(attributes, "Signature").unwrap_or(descriptor);
-        self.signature(index)
+        self.signature(attributes).unwrap_or_else(|| self.descriptor(descriptor))
     }
 
     /// The type and name of a field or a record component.
@@ -161,7 +177,7 @@ impl<'a> Lister<'a> {
     fn supertypes(&mut self) {
         let class = self.class;
         let before_interfaces = if class.is_interface() { " extends " } else { " implements " };
-        let Some(index) = self.decoded(class.attributes, "Signature") else {
+        let Some(Signature { type_parameters: mut text, types, .. }) = self.signature(class.attributes) else {
             if !class.is_interface() && !matches!(class.super_name(), Ok(None | Some(b"java/lang/Object"))) {
                 self.page.put(" extends ");
                 self.put_java_name(class.super_class, Tag::Class);
@@ -172,7 +188,6 @@ impl<'a> Lister<'a> {
             }
             return;
         };
-        let Signature { type_parameters: mut text, types, .. } = self.signature(index);
         let is_bare_type = text.is_empty() && types.len() == 1;
         if (is_bare_type || !class.is_interface()) && (self.options.verbose || types[0] != "java/lang/Object") {
             text.extend([" extends ", &types[0]]);
@@ -196,6 +211,15 @@ impl<'a> Lister<'a> {
                 }
                 _ => self.optional_reference(index),
             }
+        }
+        if !self.keep.follows_javap() {
+            // The declaration shows those of the generic signature, which a JVM does not go by.
+            for &interface in &class.interfaces {
+                self.page.put("interface: ");
+                self.put_value(interface).end();
+            }
+            self.page.close();
+            return;
         }
         let [interfaces, fields, methods] = [class.interfaces.len(), class.fields.len(), class.methods.len()];
         self.page.format(format_args!("interfaces: {interfaces}, fields: {fields}, methods: {methods}, attributes: "));

@@ -7,8 +7,8 @@ use std::ops::Range;
 use cupping_classfile::{Constant, ConstantPool, Result, Tag, is_java_identifier, mutf8};
 
 use super::decimal::{double_text, float_text};
-use super::page::decoded;
-use super::{Dialect, Lister, MAX_LISTING_SIZE};
+use super::page::{decoded, escaped};
+use super::{Dialect, Keep, Lister, MAX_LISTING_SIZE};
 
 const UNKNOWN: &str = "???";
 
@@ -16,16 +16,19 @@ const UNKNOWN: &str = "???";
 pub(super) struct Values {
     text: String,
     ranges: Vec<Option<Range<usize>>>,
+    /// Escapes what javap loses of a string: a space at the end, and unpaired surrogates.
     exact_strings: bool,
+    keep: Keep,
     dialect: Dialect,
 }
 
 impl Values {
-    pub fn new(pool: &ConstantPool<'_>, exact_strings: bool, dialect: Dialect) -> Self {
+    pub fn new(pool: &ConstantPool<'_>, dump: Option<Keep>, dialect: Dialect) -> Self {
         Self {
             text: String::with_capacity(pool.bytes().len() * 2),
             ranges: vec![None; pool.count().into()],
-            exact_strings,
+            exact_strings: dump.is_some(),
+            keep: dump.unwrap_or(Keep::ALL),
             dialect,
         }
     }
@@ -60,7 +63,11 @@ impl Values {
             return Ok(0..0);
         }
         text.extend_from_within(first);
+        let is_exact = !self.keep.follows_javap();
+        let name_text = if is_exact { escaped } else { decoded };
         match constant {
+            Constant::Float(bits) if is_exact && f32::from_bits(bits).is_nan() => *text += &format!("NaN({bits:#x})f"),
+            Constant::Double(bits) if is_exact && f64::from_bits(bits).is_nan() => *text += &format!("NaN({bits:#x})d"),
             Constant::Utf8(bytes) if self.exact_strings => push_exactly(text, bytes),
             Constant::Utf8(bytes) => push_escaped(text, &decoded(bytes)),
             Constant::Integer(value) => *text += itoa::Buffer::new().format(value),
@@ -68,18 +75,24 @@ impl Values {
             Constant::Float(bits) => text.extend([&float_text(bits, self.dialect.shortest_digits), "f"]),
             Constant::Double(bits) => text.extend([&double_text(bits, self.dialect.shortest_digits), "d"]),
             Constant::Class(name) | Constant::Module(name) | Constant::Package(name) => {
-                push_name(text, pool.utf8(name)?)
+                push_name(text, &name_text(pool.utf8(name)?))
             }
-            Constant::MethodType(descriptor) => *text += &decoded(pool.utf8(descriptor)?),
+            Constant::MethodType(descriptor) => *text += &name_text(pool.utf8(descriptor)?),
             Constant::NameAndType { .. } => {
                 let (name, descriptor) = pool.name_and_type(index)?;
-                push_name(text, name);
-                text.extend([":", &decoded(descriptor)]);
+                push_name(text, &name_text(name));
+                text.extend([":", &name_text(descriptor)]);
             }
+            Constant::Dynamic { .. } | Constant::InvokeDynamic { .. } if !self.keep.offsets => {}
             Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. } => {
                 text.extend(["#", itoa::Buffer::new().format(bootstrap), ":"]);
             }
-            Constant::MethodHandle { .. } => text.extend([pool.method_handle(index)?.0.name(), " "]),
+            Constant::MethodHandle { reference, .. } => {
+                text.extend([pool.method_handle(index)?.0.name(), " "]);
+                if is_exact && pool.tag(reference) == Some(Tag::InterfaceMethodRef) {
+                    *text += "interface ";
+                }
+            }
             _ => text.push('.'),
         }
         text.extend_from_within(second);
@@ -127,15 +140,14 @@ fn short_escape(character: char) -> Option<char> {
 }
 
 /// A name, in quotes unless it is Java identifiers with slashes between them.
-fn push_name(out: &mut String, name: &[u8]) {
-    let name = decoded(name);
+fn push_name(out: &mut String, name: &str) {
     let mut starts_part = true;
     let is_plain = name.chars().all(|character| {
         let is_first = std::mem::replace(&mut starts_part, character == '/');
         character.is_ascii_alphabetic() || (character == '/' && !is_first) || is_java_identifier(character, is_first)
     });
     if is_plain && !name.is_empty() {
-        return out.push_str(&name);
+        return out.push_str(name);
     }
     out.push('"');
     for character in name.chars() {
@@ -164,8 +176,9 @@ pub(super) fn literal(units: impl Iterator<Item = u16>, quote: char) -> String {
 }
 
 impl<'a> Lister<'a> {
-    fn text_or_unknown(&mut self, text: Result<&'a [u8]>) -> Cow<'a, str> {
-        self.noted(text).filter(|_| !self.page.is_full()).map_or(UNKNOWN.into(), decoded)
+    pub(super) fn text_or_unknown(&mut self, text: Result<&'a [u8]>) -> Cow<'a, str> {
+        let name_text = if self.keep.follows_javap() { decoded } else { escaped };
+        self.noted(text).filter(|_| !self.page.is_full()).map_or(UNKNOWN.into(), name_text)
     }
 
     /// The text of a `Utf8` entry, without escapes.

@@ -6,13 +6,22 @@ mod class;
 mod code;
 mod constants;
 mod decimal;
+mod dump;
+mod labels;
 mod module;
 mod page;
 mod signature;
 
-use cupping_classfile::{ClassFile, ConstantPool, FormatError, Result, flags};
+use std::rc::Rc;
+
+use cupping_classfile::attribute::{BootstrapMethod, BootstrapMethods};
+use cupping_classfile::wire::Reader;
+use cupping_classfile::{ClassFile, ConstantPool, FormatError, Result, Wire, flags};
 
 pub use cupping_release::Dialect;
+pub(crate) use dump::dump_keeping;
+pub use dump::{Keep, dump, dump_with};
+use labels::Labels;
 use page::Page;
 
 /// What a listing shows. The default is that of `javap` without options.
@@ -70,23 +79,32 @@ pub const MAX_LISTING_SIZE: usize = 256 << 20;
 
 /// Lists a class. Fails if the file's structure cannot be walked, or the text would be too long.
 pub fn list(bytes: &[u8], options: ListingOptions, provenance: Option<&Provenance>) -> Result<Listing> {
-    list_with(bytes, options, provenance, false)
+    list_with(bytes, options, provenance, None)
 }
 
-/// `exact_strings` escapes what javap loses: a space at the end, and unpaired surrogates.
+/// `dump` is what to keep, if the listing is a dump.
 fn list_with(
     bytes: &[u8],
     options: ListingOptions,
     provenance: Option<&Provenance>,
-    exact_strings: bool,
+    dump: Option<Keep>,
 ) -> Result<Listing> {
     let (class, _) = ClassFile::parse_prefix(bytes)?;
+    let keep = dump.unwrap_or(Keep::ALL);
+    let bootstrap_methods = match keep.offsets {
+        true => None,
+        false => class.attributes.decode::<BootstrapMethods>(&class.pool, "BootstrapMethods").unwrap_or_default(),
+    };
     let mut lister = Lister {
         class: &class,
         pool: &class.pool,
         options: ListingOptions { descriptors: options.descriptors || options.verbose, ..options },
         page: Page::with_capacity(bytes.len() * if options.verbose || options.code { 8 } else { 1 }),
-        values: constants::Values::new(&class.pool, exact_strings, options.dialect),
+        values: constants::Values::new(&class.pool, dump, options.dialect),
+        is_dump: dump.is_some(),
+        keep,
+        bootstrap_methods: bootstrap_methods.unwrap_or_default().into(),
+        labels: None,
         complains: false,
         offsets: Vec::new(),
         faults: Vec::new(),
@@ -99,34 +117,20 @@ fn list_with(
     Ok(Listing { text: lister.page.finish(), class_name, faults: lister.faults, complains: lister.complains })
 }
 
-/// The dump that `cupping snapshot` saves: `javap -v -p` without what changes without meaning.
-///
-/// ```no_run
-/// let bytes = std::fs::read("build/classes/Greeter.class")?;
-/// let dump = cupping_javap::dump(&bytes)?; // For example, for `insta::assert_snapshot!`.
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn dump(bytes: &[u8]) -> Result<String> {
-    dump_with(bytes, false)
-}
-
-/// Like [`dump`], and with the constant pool and its numbers if `keep_pool` is set.
-pub fn dump_with(bytes: &[u8], keep_pool: bool) -> Result<String> {
-    let options =
-        ListingOptions { access: Access::Private, verbose: true, without_pool: !keep_pool, ..Default::default() };
-    let Listing { text, faults, .. } = list_with(bytes, options, None, true)?;
-    // A carriage return in a name would not survive a change of line endings.
-    faults.into_iter().next().map_or_else(|| Ok(text.replace('\r', "\\r")), Err)
-}
-
 struct Lister<'a> {
     class: &'a ClassFile<'a>,
     pool: &'a ConstantPool<'a>,
     options: ListingOptions,
+    is_dump: bool,
+    keep: Keep,
+    /// Filled only if they are shown where they are used.
+    bootstrap_methods: Rc<[BootstrapMethod]>,
     page: Page,
     values: constants::Values,
     /// The offset to show for each offset of the current code, if they differ.
     offsets: Vec<usize>,
+    /// Those of the current code, if they stand in for offsets.
+    labels: Option<Labels>,
     faults: Vec<FormatError>,
     complains: bool,
 }
@@ -136,6 +140,11 @@ impl Lister<'_> {
     fn noted<T>(&mut self, result: Result<T>) -> Option<T> {
         const MAX_FAULTS: usize = 100;
         result.map_err(|fault| self.faults.extend((self.faults.len() < MAX_FAULTS).then_some(fault))).ok()
+    }
+
+    /// Decodes an attribute's body. javap ignores bytes that are left over, which a dump must not lose.
+    fn body<'b, T: Wire<'b>>(&self, body: &'b [u8]) -> Result<T> {
+        if self.is_dump { T::decode(body) } else { Reader::new(body).read() }
     }
 
     fn shows(&self, access: u16) -> bool {

@@ -1,7 +1,7 @@
 //! Module descriptors: as source, and as attributes.
 
 use cupping_classfile::attribute::{Exports, Module, ModuleHashes, ModulePackages};
-use cupping_classfile::{Result, Tag, Wire, flags};
+use cupping_classfile::{Result, Tag, flags};
 
 use super::Lister;
 use crate::flag_names::{self, FlagNames};
@@ -50,20 +50,20 @@ impl Lister<'_> {
     /// Returns false if `name` is not an attribute of modules.
     pub(super) fn module_attribute(&mut self, name: &str, body: &[u8]) -> Result<bool> {
         match name {
-            "Module" => self.section(name, [Module::decode(body)?], Self::module),
-            "ModulePackages" => self.section(name, ModulePackages::decode(body)?, |lister, package| {
+            "Module" => self.section(name, [self.body::<Module>(body)?], Self::module),
+            "ModulePackages" => self.section(name, self.body::<ModulePackages>(body)?, |lister, package| {
                 lister.put_index(package).put_java_name(package, Tag::Package).end();
             }),
             "ModuleMainClass" => {
-                let class = u16::decode(body)?;
+                let class = self.body::<u16>(body)?;
                 self.page.put("ModuleMainClass: ");
                 self.put_index(class).put_java_name(class, Tag::Class).end();
             }
-            "ModuleTarget" => self.section(name, [u16::decode(body)?], |lister, platform| {
+            "ModuleTarget" => self.section(name, [self.body::<u16>(body)?], |lister, platform| {
                 lister.page.put("target_platform: ");
                 lister.optional_reference(platform);
             }),
-            "ModuleResolution" => self.section(name, [u16::decode(body)?], |lister, resolution| {
+            "ModuleResolution" => self.section(name, [self.body::<u16>(body)?], |lister, resolution| {
                 let names = &[
                     (1, "DO_NOT_RESOLVE_BY_DEFAULT"),
                     (2, "WARN_DEPRECATED"),
@@ -74,7 +74,7 @@ impl Lister<'_> {
                 flag_names::named(names, resolution).for_each(|name| _ = page.put(" ").put(name));
                 page.end();
             }),
-            "ModuleHashes" => self.section(name, [ModuleHashes::decode(body)?], |lister, hashes| {
+            "ModuleHashes" => self.section(name, [self.body::<ModuleHashes>(body)?], |lister, hashes| {
                 lister.page.put("algorithm: ");
                 lister.optional_reference(hashes.algorithm);
                 lister.page.number(hashes.hashes.len()).comment().put("hashes").end();

@@ -25,6 +25,32 @@ pub(super) fn decoded(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(slowly, Cow::Borrowed)
 }
 
+/// A name with escapes for all that `decoded`, a line break or an editor's trimming would lose.
+pub(super) fn escaped(bytes: &[u8]) -> Cow<'_, str> {
+    if bytes.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'\\') {
+        return decoded(bytes);
+    }
+    let mut text = String::new();
+    let mut units = char::decode_utf16(mutf8::units(bytes)).peekable();
+    while let Some(unit) = units.next() {
+        let _ = match unit {
+            Ok(space) if space.is_whitespace() && units.peek().is_none() => write!(text, "\\u{:04x}", u32::from(space)),
+            Ok(odd) if odd.is_control() || odd == '\\' => write!(text, "\\u{:04x}", u32::from(odd)),
+            Ok(character) => text.write_char(character),
+            Err(error) => write!(text, "\\u{:04x}", error.unpaired_surrogate()),
+        };
+    }
+    Cow::Owned(text)
+}
+
+/// A place on a page.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    length: usize,
+    line_start: usize,
+    indent: usize,
+}
+
 impl Page {
     pub fn with_capacity(capacity: usize) -> Self {
         Self { text: String::with_capacity(capacity), line_start: 0, indent: 0, written: 0 }
@@ -32,6 +58,22 @@ impl Page {
 
     pub fn finish(self) -> String {
         self.text
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { length: self.text.len(), line_start: self.line_start, indent: self.indent }
+    }
+
+    /// Removes what was written after `mark`, and returns it.
+    pub fn take_since(&mut self, mark: Mark) -> String {
+        (self.line_start, self.indent) = (mark.line_start, mark.indent);
+        self.text.split_off(self.text.floor_char_boundary(mark.length))
+    }
+
+    /// Puts back whole lines that were taken.
+    pub fn put_back(&mut self, lines: &str) {
+        self.text.push_str(lines);
+        self.line_start = self.text.len();
     }
 
     /// Once a page is full it ignores further text, and its users skip their work.

@@ -21,8 +21,12 @@ pub(super) struct Signature {
 impl Signature {
     /// Bounds of `Object` are spelled out only if `verbose`.
     pub fn parse(text: &str, verbose: bool) -> Result<Self> {
-        let parsed = Parser { rest: text, depth: 0 }.signature(verbose);
-        parsed.ok_or_else(|| FormatError::new(format!("\"{text}\" is not a signature or a descriptor")))
+        Parser { rest: text, depth: 0, class_name_ends: b"<;" }.whole(verbose)
+    }
+
+    /// A descriptor has no type arguments, so a name in it may hold a `<`.
+    pub fn of_descriptor(text: &str) -> Result<Self> {
+        Parser { rest: text, depth: 0, class_name_ends: b";" }.whole(false)
     }
 
     /// What stands in for a signature that cannot be read.
@@ -34,9 +38,16 @@ impl Signature {
 struct Parser<'t> {
     rest: &'t str,
     depth: usize,
+    class_name_ends: &'static [u8],
 }
 
 impl<'t> Parser<'t> {
+    fn whole(mut self, verbose: bool) -> Result<Signature> {
+        let text = self.rest;
+        self.signature(verbose)
+            .ok_or_else(|| FormatError::new(format!("\"{text}\" is not a signature or a descriptor")))
+    }
+
     fn accept(&mut self, character: char) -> bool {
         self.rest.strip_prefix(character).map(|rest| self.rest = rest).is_some()
     }
@@ -113,7 +124,7 @@ impl<'t> Parser<'t> {
 
     fn push_class(&mut self, out: &mut String) -> Option<()> {
         loop {
-            *out += self.until(b"<;")?;
+            *out += self.until(self.class_name_ends)?;
             if self.accept(';') {
                 return Some(());
             }

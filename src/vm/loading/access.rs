@@ -1,21 +1,66 @@
-//! Access control (JVMS 5.4.4), and how its messages say where a class is.
+//! Access control (JVMS 5.4.4) by the verifier crate's rules, and how its messages say where a class is.
 
 use cupping_classfile::attribute::NestMembers;
-use cupping_classfile::{flags, mutf8};
+use cupping_classfile::mutf8;
+use cupping_verifier::linking::{self, Refusal};
 
 use crate::{Class, JResult, LoaderKind, Module, Thread, known};
 
-enum Refusal {
-    PackagePrivate,
-    Unread,
-    Unexported,
+/// A class, as the rules of resolution and access see it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Linked(pub &'static Class);
+
+impl linking::Class for Linked {
+    fn id(self) -> usize {
+        std::ptr::from_ref(self.0).addr()
+    }
+
+    fn access_flags(self) -> u16 {
+        self.0.access_flags
+    }
+
+    fn is_array(self) -> bool {
+        self.0.is_array()
+    }
+
+    fn superclass(self) -> Option<Self> {
+        self.0.superclass().map(Linked)
+    }
+
+    fn interfaces(self) -> impl DoubleEndedIterator<Item = Self> {
+        self.0.interfaces().map(Linked)
+    }
+
+    fn all_interfaces(self) -> impl Iterator<Item = Self> {
+        self.0.all_interfaces().map(Linked)
+    }
+
+    fn is_subtype_of(self, other: Self) -> bool {
+        self.0.is_subtype_of(other.0)
+    }
+
+    fn is_same_package(self, other: Self) -> bool {
+        self.0.is_same_package(other.0)
+    }
+
+    fn reads(self, other: Self) -> bool {
+        self.0.module().reads(other.0.module())
+    }
+
+    fn is_exported_to(self, user: Self) -> bool {
+        self.0.package.is_exported_to(user.0.module())
+    }
+
+    fn has_full_access(self) -> bool {
+        self.0.is_reflection_accessor()
+    }
 }
 
 impl Class {
     /// Throws `IllegalAccessError` unless this class may name `other`.
     pub fn check_class_access(&'static self, t: &Thread, other: &'static Class) -> JResult<()> {
         let other = other.base();
-        let message = match self.refusal(other, true) {
+        let message = match linking::class_refusal(Linked(self), Linked(other)) {
             None => return Ok(()),
             Some(Refusal::PackagePrivate) => {
                 format!("failed to access class {other} from class {self} ({})", other.whereabouts_with(self))
@@ -28,7 +73,7 @@ impl Class {
     pub(super) fn check_supertype_access(&'static self, t: &Thread, parent: &'static Class) -> JResult<()> {
         let relation = if parent.is_interface() { "superinterface" } else { "superclass" };
         let is_magic = self.loader.object().is_some_and(|loader| loader.class().name == REFLECTION_LOADER);
-        let message = match self.refusal(parent, false) {
+        let message = match linking::class_refusal(Linked(self), Linked(parent)) {
             None if is_magic || self.loader.is_boot() || !parent.is_reflection_accessor() => return Ok(()),
             None => format!(
                 "class {self} loaded by {} cannot access jdk/internal/reflect superclass {parent}",
@@ -41,19 +86,6 @@ impl Class {
             Some(refusal) => format!("{relation} access check failed: {}", self.module_refusal(t, parent, refusal)),
         };
         Err(t.throw(&known::ILLEGAL_ACCESS_ERROR, message))
-    }
-
-    fn refusal(&'static self, other: &'static Class, may_relax: bool) -> Option<Refusal> {
-        let refusal = if self.is_same_package(other) {
-            None
-        } else if !other.is_public() {
-            Some(Refusal::PackagePrivate).filter(|_| !(may_relax && self.is_old_neighbour_of(other)))
-        } else if !self.module().reads(other.module()) {
-            Some(Refusal::Unread)
-        } else {
-            (!other.package.is_exported_to(self.module())).then_some(Refusal::Unexported)
-        };
-        refusal.filter(|_| !self.is_reflection_accessor())
     }
 
     fn module_refusal(&'static self, t: &Thread, other: &'static Class, refusal: Refusal) -> String {
@@ -73,32 +105,12 @@ impl Class {
     pub(super) fn may_access(
         &'static self,
         t: &Thread,
-        through: &Class,
+        through: &'static Class,
         owner: &'static Class,
         access: u16,
     ) -> JResult<bool> {
-        let has = |flag| access & flag != 0;
-        let as_subclass = || {
-            !self.is_interface()
-                && self.is_subtype_of(owner)
-                && (has(flags::STATIC) || self.is_subtype_of(through) || through.is_subtype_of(self))
-        };
-        Ok(has(flags::PUBLIC)
-            || self == owner
-            || (!has(flags::PRIVATE) && self.is_same_package(owner))
-            || (has(flags::PROTECTED) && as_subclass())
-            || (has(flags::PRIVATE) && self.nest_host(t)? == owner.nest_host(t)?)
-            || self.is_reflection_accessor()
-            || self.is_old_neighbour_of(owner))
-    }
-
-    /// Compilers before Java 5 emitted illegal accesses, which HotSpot allows within one class path entry.
-    fn is_old_neighbour_of(&self, other: &Class) -> bool {
-        let domain = |class: &Class| class.mirror.get().and_then(|it| it.get_ref(&known::CLASS_PROTECTION_DOMAIN));
-        self.major_version.max(other.major_version) < 49
-            && self.loader == other.loader
-            && self.loader.kind != LoaderKind::Custom
-            && domain(self) == domain(other)
+        let are_nestmates = || Ok(self.nest_host(t)? == owner.nest_host(t)?);
+        linking::may_access(Linked(self), Linked(through), Linked(owner), access, are_nestmates)
     }
 
     pub fn is_reflection_accessor(&'static self) -> bool {
@@ -134,15 +146,8 @@ impl Class {
             }
         };
         let members = host.decoded_attribute::<NestMembers>("NestMembers").unwrap_or_default();
-        let problem = if !host.is_same_package(self) {
-            "types are in different packages"
-        } else if host.is_array() {
-            "host is not an instance class"
-        } else if members.iter().all(|&it| host.pool().class_name(it) != Ok(self.name)) {
-            "current type is not listed as a nest member"
-        } else {
-            return Ok(Ok(host));
-        };
+        let is_listed = || members.iter().any(|&it| host.pool().class_name(it) == Ok(self.name));
+        let Some(problem) = linking::nest_problem(Linked(self), Linked(host), is_listed) else { return Ok(Ok(host)) };
         let (ours, theirs) = (self.loader.describe(), host.loader.describe());
         Ok(Err(format!(
             "Type {self} (loader: {ours}) is not a nest member of type {host} (loader: {theirs}): {problem}"

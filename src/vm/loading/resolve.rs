@@ -1,8 +1,10 @@
 //! Resolving references to classes, fields and methods (JVMS 5.4.3).
 
 use cupping_classfile::descriptor::FieldType;
-use cupping_classfile::{InvokeKind, MemberRef, Tag, flags, mutf8};
+use cupping_classfile::{InvokeKind, MemberRef, flags, mutf8};
+use cupping_verifier::linking::{self, SpecialSearch};
 
+use super::access::Linked;
 use super::defaults::{Signature, Target};
 use super::define::throw_format_error;
 use crate::metadata::pool::{Entry, Failure};
@@ -50,7 +52,7 @@ impl Class {
     pub(crate) fn resolve_call(&'static self, t: &Thread, index: u16, kind: InvokeKind) -> JResult<CallTarget> {
         let (query, reference) = self.query(t, index)?;
         query.check_class_kind(t, kind)?;
-        if query.class.is_interface() != (reference.tag == Tag::InterfaceMethodRef) {
+        if !linking::suits_constant(Linked(query.class), reference.tag) {
             let expected = if query.class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
             return Err(incompatible(t, format!("Method '{}' must be {expected} constant", query.method_name())));
         }
@@ -136,7 +138,7 @@ impl MemberQuery<'_> {
             return Err(t.throw(&known::NO_SUCH_METHOD_ERROR, format_args!("'{}'", self.method_name())));
         };
         let owner = method.class();
-        let access = if self.class.is_array() && self.name == b"clone" { flags::PUBLIC } else { method.access_flags };
+        let access = linking::method_flags(Linked(self.class), self.name, method.access_flags);
         self.check_access(t, owner, access, || format!("method '{method}'"))?;
         self.constrain_method(t, self.class.declarer_of(method))?;
         Ok(method)
@@ -163,15 +165,12 @@ impl MemberQuery<'_> {
     }
 
     fn check_class_kind(&self, t: &Thread, kind: InvokeKind) -> JResult<()> {
-        match (kind, self.class) {
-            (InvokeKind::Virtual, class) if class.is_interface() => {
-                Err(incompatible(t, format!("Found interface {class}, but class was expected")))
-            }
-            (InvokeKind::Interface, class) if !class.is_interface() => {
-                Err(incompatible(t, format!("Found class {class}, but interface was expected")))
-            }
-            _ => Ok(()),
+        let class = self.class;
+        if linking::suits_instruction(Linked(class), kind) {
+            return Ok(());
         }
+        let (found, expected) = if class.is_interface() { ("interface", "class") } else { ("class", "interface") };
+        Err(incompatible(t, format!("Found {found} {class}, but {expected} was expected")))
     }
 
     fn check_access(&self, t: &Thread, owner: &'static Class, access: u16, member: impl Fn() -> String) -> JResult<()> {
@@ -208,7 +207,7 @@ impl MemberQuery<'_> {
     }
 
     fn bind(&self, t: &Thread, method: &'static Method, kind: InvokeKind) -> JResult<CallTarget> {
-        if method.is_static() != (kind == InvokeKind::Static) {
+        if !linking::suits_method(method.access_flags, kind) {
             let complaint = match kind {
                 InvokeKind::Static => "Expected static method",
                 InvokeKind::Virtual => "Expecting non-static method",
@@ -236,17 +235,19 @@ impl MemberQuery<'_> {
             return Ok(CallTarget { method: resolved, dispatch: Dispatch::Direct });
         }
         let mut target = Some(self.class.resolved_target(resolved));
-        if let Some(caller) = self.caller.filter(|&caller| caller != self.class) {
-            if self.class.is_interface() {
-                if !caller.interfaces().any(|direct| direct == self.class) && !caller.is_reflection_accessor() {
+        if let Some(caller) = self.caller {
+            match linking::special_search(Linked(caller), Linked(self.class)) {
+                SpecialSearch::Resolved => {}
+                SpecialSearch::From(Linked(parent)) => {
+                    target = parent.super_target(Signature::of(resolved));
+                    target.map_or(Ok(()), |target| self.constrain_method(t, target.class()))?;
+                }
+                SpecialSearch::IndirectInterface => {
                     let name = self.method_name();
                     let message =
                         format!("Interface method reference: '{name}', is in an indirect superinterface of {caller}");
                     return Err(incompatible(t, message));
                 }
-            } else if let Some(parent) = caller.superclass().filter(|it| it.is_subtype_of(self.class)) {
-                target = parent.super_target(Signature::of(resolved));
-                target.map_or(Ok(()), |target| self.constrain_method(t, target.class()))?;
             }
         }
         let method = match target {

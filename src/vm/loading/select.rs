@@ -1,7 +1,9 @@
 //! Method lookup (JVMS 5.4.3.3) and selection (JVMS 5.4.6).
 
 use cupping_classfile::{InvokeKind, Opcode, flags, mutf8};
+use cupping_verifier::linking;
 
+use super::access::Linked;
 use super::defaults::{Signature, Target};
 use crate::metadata::selector::{Dispatch, Route, Selector};
 use crate::{Class, Field, JResult, Low, Method, MethodName, Thread, Thrown, known};
@@ -9,24 +11,19 @@ use crate::{Class, Field, JResult, Low, Method, MethodName, Thread, Thrown, know
 impl Class {
     /// Field lookup (JVMS 5.4.3.2).
     pub fn find_field(&'static self, name: &[u8], descriptor: &[u8]) -> Option<&'static Field> {
-        fn in_interfaces(class: &Class, name: &[u8], descriptor: &[u8]) -> Option<&'static Field> {
-            // The test on the flat list keeps a web of interfaces from being walked in vain.
-            let has_it = |it: &&Class| it.all_interfaces().any(|it| it.declared_field(name, descriptor).is_some());
-            let interface = class.interfaces().find(has_it)?;
-            interface.declared_field(name, descriptor).or_else(|| in_interfaces(interface, name, descriptor))
-        }
-        self.ancestry()
-            .find_map(|it| it.declared_field(name, descriptor).or_else(|| in_interfaces(it, name, descriptor)))
+        linking::find_field(Linked(self), self.ancestry().map(Linked), |it| it.0.declared_field(name, descriptor))
     }
 
     /// Method lookup in a class or an interface.
     pub fn find_method(&'static self, name: &[u8], descriptor: &[u8]) -> Option<&'static Method> {
         let signature = Signature::new(name, descriptor);
-        let declared = self.ancestry().find_map(|it| signature.declared_in(it).filter(|it| self.may_inherit(it)));
-        declared.or_else(|| match self.heritage(signature).settled {
-            Some(Target::Method(default)) => Some(default),
-            Some(Target::Throwing(_)) => signature.candidates(self).into_iter().min_by_key(|it| it.is_abstract()),
-            None => signature.first_abstract(self),
+        let declared = |it: Linked| signature.declared_in(it.0).map(|method| (method, method.access_flags));
+        linking::find_method(Linked(self), self.ancestry().map(Linked), declared, || {
+            match self.heritage(signature).settled {
+                Some(Target::Method(default)) => Some(default),
+                Some(Target::Throwing(_)) => signature.candidates(self).into_iter().min_by_key(|it| it.is_abstract()),
+                None => signature.first_abstract(self),
+            }
         })
     }
 

@@ -138,7 +138,7 @@ fn a_damaged_part_is_reported_and_the_rest_is_listed() {
     let class = assemble(".class A .field #999 I .field fine J .attribute NestMembers { ff }").unwrap();
     let listing = list(&class, VERBOSE, None).unwrap();
     assert!(listing.text.contains("int ???;") && listing.text.contains("long fine;"), "{}", listing.text);
-    assert_eq!(listing.faults.len(), 2);
+    assert!(listing.faults.len() == 1 && listing.text.contains("NestMembers: length = 0x1"));
     assert!(dump(&class).is_err());
 }
 

@@ -3,6 +3,7 @@
 mod assembly;
 mod damage;
 mod flow;
+mod links;
 mod listing;
 mod properties;
 mod verdicts;

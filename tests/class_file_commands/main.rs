@@ -1,13 +1,20 @@
 //! `cupping javap`, `verify`, `snapshot`, `asm` and `disasm`, as a user runs them.
 
+mod bundles;
+mod link;
+mod mutations;
+mod snapshot;
+
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use cupping_classpath::Jdk;
+use cupping_conformance::javac;
 use rstest::rstest;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 /// A scratch folder to run commands in.
 struct Project(TempDir);
@@ -62,6 +69,22 @@ impl Project {
         assert_eq!(self.cupping(&format!("asm source.jasm -o {output}")), (0, String::new(), String::new()));
     }
 
+    /// Compiles one source file into `out`, in place of what was there.
+    fn compile(&self, name: &str, source: &str) {
+        let _ = fs::remove_dir_all(self.path("out"));
+        for class in javac::compile(&[(name, source)], &["-g"]).unwrap() {
+            class.write_under(&self.path("out")).unwrap();
+        }
+    }
+
+    /// Copies a folder of `jdk-fixtures` here.
+    fn copy(&self, fixture: &str) {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("jdk-fixtures").join(fixture);
+        for file in WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+            self.write(file.path().strip_prefix(&root).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
+        }
+    }
+
     /// Makes `out/shop/Cart.class`, whose one method returns `greeting`.
     fn build_cart(&self, greeting: &str) {
         let method = format!(".method static greet ()Ljava/lang/String; {{ .Code {{ ldc \"{greeting}\" areturn }} }}");
@@ -94,6 +117,22 @@ fn javap_does_what_the_jdks_does(#[case] arguments: &str) {
     project.write("short.class", b"\xca\xfe\xba\xbe\0\0\0\x3d\0\x09");
     assert_eq!(project.jdk("jar", "cf shop.jar -C out .").0, 0);
     assert_eq!(project.cupping(&format!("javap {arguments}")), project.jdk("javap", arguments));
+}
+
+/// A JVM loads each of these classes.
+#[rstest]
+#[case(r#".class A .field f "LAb}<c;" .method native m "(LAb}<c;[LA<I>;)LAb}<c;" .Record { x "LAb}<c;" }"#)]
+#[case(r#".class A .RuntimeVisibleAnnotations { "LAb}<c;" { } }"#)]
+#[case(".version 49 .class A .attribute NestHost { ff } .attribute Record { 00 } .attribute BootstrapMethods { 0001 }")]
+#[case(".version 49 .class A .attribute NestHost { 00ff } .attribute PermittedSubclasses { 0000 9999 }")]
+#[case(".version 49 .class A .method static m ()V { .Code { return .attribute StackMapTable { 0005 ff } } }")]
+#[case(".version 48 .class A .attribute RuntimeVisibleAnnotations { 0001 } .attribute Module { 00 }")]
+fn odd_classes_are_listed_and_dumped(#[case] text: &str) {
+    let project = Project::new();
+    project.assemble("A.class", text);
+    assert_eq!(project.cupping("javap -v -p A.class"), project.jdk("javap", "-v -p A.class"));
+    assert_eq!(project.cupping("verify A.class").0, 0);
+    assert_eq!(project.cupping("snapshot A.class --dir saved --update").0, 0);
 }
 
 #[test]
@@ -176,84 +215,6 @@ fn verify_resolves_a_name_in_the_jar_or_folder_that_uses_it() {
     assert_eq!(project.cupping("verify one two/User.class").0, 1);
 }
 
-#[test]
-fn snapshot_shows_new_changed_and_missing_classes() {
-    let project = Project::new();
-    project.build_cart("hello");
-    project.assemble("out/Old.class", ".class Old");
-    assert_eq!(project.cupping("snapshot out --dir saved").0, 1);
-    assert!(!project.path("saved").exists());
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    project.write(
-        "saved/shop/Cart.javap",
-        format!("\u{feff}{}", project.read("saved/shop/Cart.javap").replace('\n', "\r\n")),
-    );
-    assert_eq!(project.cupping("snapshot out --dir saved").1, "2 unchanged, 0 changed, 0 new, 0 missing.\n");
-
-    project.build_cart("goodbye");
-    project.assemble("out/Old.class", ".class New");
-    let (status, report) = project.json("snapshot out --dir saved");
-    let changes = report["changes"].as_array().unwrap();
-    assert_eq!(
-        (status, changes.iter().map(|change| &change["status"]).collect::<Vec<_>>()),
-        (1, vec![&json!("new"), &json!("missing"), &json!("changed")])
-    );
-    let edits: Vec<_> =
-        changes[2]["diff"].as_str().unwrap().lines().skip(2).filter(|line| line.starts_with(['+', '-'])).collect();
-    assert_eq!(edits, ["-         0: ldc           String hello", "+         0: ldc           String goodbye"]);
-
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    assert!(!project.path("saved/Old.javap").exists());
-    assert_eq!(project.cupping("snapshot out --dir saved").0, 0);
-}
-
-#[test]
-fn snapshot_leaves_other_peoples_files_alone() {
-    let project = Project::new();
-    project.build_cart("hello");
-    project.write("saved/notes.javap", "mine");
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    project.assemble("out/notes.class", ".class notes");
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 2);
-    assert_eq!(project.read("saved/notes.javap"), "mine");
-}
-
-#[test]
-fn snapshot_keeps_the_dump_of_a_class_that_it_cannot_read() {
-    let project = Project::new();
-    project.build_cart("hello");
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    project.write("out/shop/Cart.class", "broken");
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 1);
-    assert!(project.read("saved/shop/Cart.javap").contains("hello"));
-}
-
-#[test]
-fn a_class_name_cannot_lead_snapshot_out_of_its_folder() {
-    let project = Project::new();
-    let absolute = project.path("absolute").display().to_string();
-    for (number, name) in
-        ["../escaped", "a/../../escaped", &absolute, "..\\\\escaped", &"long".repeat(999), "A", "a"].iter().enumerate()
-    {
-        project.assemble(&format!("out/{number}.class"), &format!(".class \"{name}\""));
-    }
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
-    assert_eq!(project.cupping("snapshot out --dir saved").1, "7 unchanged, 0 changed, 0 new, 0 missing.\n");
-    assert_eq!(fs::read_dir(&project.0).unwrap().count(), ["out", "saved", "source.jasm"].len());
-}
-
-#[cfg(unix)]
-#[test]
-fn snapshot_does_not_write_through_a_link() {
-    let project = Project::new();
-    project.build_cart("hello");
-    project.write("saved/README", "");
-    project.write("elsewhere/README", "");
-    std::os::unix::fs::symlink(project.path("elsewhere"), project.path("saved/shop")).unwrap();
-    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 2);
-    assert!(!project.path("elsewhere/Cart.javap").exists());
-}
-
 #[rstest]
 #[case("verify huge.class")]
 #[case("disasm huge.class")]
@@ -293,7 +254,20 @@ fn only_older_releases_look_past_an_empty_stack_map() {
 #[case("jdk25/special_call_of_a_class", [1, 1, 0])]
 fn verify_follows_the_release(#[case] fixture: &str, #[case] statuses: [i32; 3]) {
     let project = Project::new();
-    let classes = format!("{}/jdk-fixtures/differences/{fixture}/classes/generated", env!("CARGO_MANIFEST_DIR"));
-    std::os::unix::fs::symlink(classes, project.path("classes")).unwrap();
-    assert_eq!([17, 21, 25].map(|release| project.cupping(&format!("verify classes --release {release}")).0), statuses);
+    project.copy(&format!("differences/{fixture}/classes/generated"));
+    assert_eq!([17, 21, 25].map(|release| project.cupping(&format!("verify . --release {release}")).0), statuses);
+}
+
+#[test]
+fn disasm_refuses_a_small_class_whose_text_would_be_gigabytes() {
+    let project = Project::new();
+    let methods = (0..4)
+        .map(|number| format!(".method static m{number} ()V {{ .Code {{ {} return }} }}", "ldc #2 pop ".repeat(9999)));
+    let pool = format!(".pool {{ #1 Utf8 \"{}\" #2 String #1 }}", "x".repeat(60_000));
+    project.assemble("Long.class", &format!(".class Long {} {pool}", methods.collect::<String>()));
+    let (status, _, error) = project.cupping("disasm Long.class");
+    assert!(status == 2 && error.contains("limit of 256 MB"), "{error}");
+    let bytes = fs::read(project.path("Long.class")).unwrap();
+    project.assemble("Again.class", &cupping_javap::disassemble(&bytes));
+    assert!(fs::read(project.path("Again.class")).unwrap() == bytes);
 }
