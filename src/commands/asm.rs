@@ -46,7 +46,6 @@ type Assembled = Result<Vec<u8>, AssemblyError>;
 
 impl Asm {
     pub fn run(self) -> Result<bool> {
-        let makes_jar = self.output.as_deref().is_some_and(bundle::is_jar);
         let (mut texts, mut others) = (Vec::new(), Vec::new());
         for path in &self.paths {
             if is_text_file(path) {
@@ -55,7 +54,7 @@ impl Asm {
             }
             let has_place = path.is_dir() || self.output.is_some() || self.dir.is_some();
             ensure!(has_place, "say where the classes of {} go, with --output or --dir", path.display());
-            for entry in bundle::read(path, ".jasm", makes_jar)? {
+            for entry in bundle::read(path, ".jasm", self.output.as_deref())? {
                 if entry.name.ends_with(".jasm") { texts.push(entry) } else { others.push(entry) }
             }
         }
@@ -145,7 +144,7 @@ impl Asm {
             others.iter().filter(|other| !other.name.ends_with(".class") || !names.contains(&other.name)).collect();
         others.sort_by_key(|other| other.name != "META-INF/MANIFEST.MF");
         for other in others {
-            bundle.write(&other.name, &other.bytes)?;
+            bundle.carry_over(other)?;
         }
         let outputs =
             names.iter().zip(classes).map(|(name, bytes)| bundle.write(name, bytes)).collect::<Result<_>>()?;

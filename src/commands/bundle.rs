@@ -12,6 +12,8 @@ use walkdir::WalkDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::verdict::printable;
+
 pub struct Entry {
     /// Its path within the folder or jar, with slashes.
     pub name: String,
@@ -26,8 +28,10 @@ pub fn is_jar(path: &Path) -> bool {
     ["jar", "zip", "war"].iter().any(|known| extension.eq_ignore_ascii_case(known)) && !path.is_dir()
 }
 
-/// The files at `path` whose names end in `suffix`, and the others too if a jar is being unpacked or made.
-pub fn read(path: &Path, suffix: &str, makes_jar: bool) -> Result<Vec<Entry>> {
+/// The files at `path` whose names end in `suffix`, and the others too if `path` or `output` is a jar.
+pub fn read(path: &Path, suffix: &str, output: Option<&Path>) -> Result<Vec<Entry>> {
+    let makes_jar = output.is_some_and(is_jar);
+    let earlier_output = output.and_then(|output| output.canonicalize().ok());
     let (mut entries, mut total) = (Vec::new(), 0);
     let mut add = |name: String, origin: String, bytes: Vec<u8>| {
         total += bytes.len();
@@ -45,7 +49,8 @@ pub fn read(path: &Path, suffix: &str, makes_jar: bool) -> Result<Vec<Entry>> {
             let file = file?;
             let parts: Vec<_> = file.path().strip_prefix(path)?.iter().map(|part| part.to_string_lossy()).collect();
             let name = parts.join("/");
-            if file.file_type().is_file() && (makes_jar || name.ends_with(suffix)) {
+            let goes_along = || makes_jar && file.path().canonicalize().ok() != earlier_output;
+            if file.file_type().is_file() && (name.ends_with(suffix) || goes_along()) {
                 add(name, file.path().display().to_string(), read_file(file.path())?)?;
             }
         }
@@ -91,8 +96,13 @@ impl Bundle {
         Ok(Self { jar: Some(ZipWriter::new(BufWriter::new(file))), ..Self::folder(path) })
     }
 
-    pub fn is_jar(&self) -> bool {
-        self.jar.is_some()
+    /// Adds a file that is neither a class nor its text. Several jars can have one name, and then the first counts.
+    pub fn carry_over(&mut self, entry: &Entry) -> Result<()> {
+        if self.names.contains(&entry.name) {
+            eprintln!("warning: {} is left out, since an earlier input has that name", printable(&entry.origin));
+            return Ok(());
+        }
+        self.write(&entry.name, &entry.bytes).map(drop)
     }
 
     /// Returns where the file is.

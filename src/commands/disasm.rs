@@ -62,32 +62,36 @@ impl Disasm {
     }
 
     fn many(&self) -> Result<bool> {
+        let mut entries = Vec::new();
+        for path in &self.paths {
+            if is_class_file(path) {
+                entries.push(read_class_file(path)?);
+            } else {
+                entries.extend(bundle::read(path, ".class", self.output.as_deref())?);
+            }
+        }
         let by_name = self.output.as_deref().map(Bundle::by_name).transpose()?;
         let mut output = self.dir.as_deref().map(Bundle::folder).or(by_name);
         let (mut results, mut is_sound, mut namesakes) = (Vec::new(), true, HashMap::new());
-        for path in &self.paths {
-            let entries = match is_class_file(path) {
-                true => vec![read_class_file(path)?],
-                false => bundle::read(path, ".class", output.as_ref().is_some_and(Bundle::is_jar))?,
-            };
-            for Entry { name, origin, bytes } in entries {
-                let Some(stem) = name.strip_suffix(".class") else {
-                    output.as_mut().map(|output| output.write(&name, &bytes)).transpose()?;
-                    continue;
-                };
-                let (text, error) = self.disassemble(&origin, &bytes)?;
-                is_sound &= error.is_none();
+        for entry @ Entry { name, origin, bytes } in &entries {
+            let Some(stem) = name.strip_suffix(".class") else {
                 if let Some(output) = &mut output {
-                    // Obfuscators give classes names that differ only in case, which many file systems confuse.
-                    let count = namesakes.entry(stem.to_lowercase()).and_modify(|count| *count += 1).or_insert(1);
-                    let number = if *count == 1 { String::new() } else { format!("~{count}") };
-                    let written = output.write(&format!("{stem}{number}.jasm"), text.as_bytes())?;
-                    results.push(json!({ "file": origin, "output": written, "error": error }));
-                } else if self.json {
-                    results.push(json!({ "file": origin, "text": text, "error": error }));
-                } else {
-                    classes::print(&format!("// {}\n{text}\n", printable(&origin)))?;
+                    output.carry_over(entry)?;
                 }
+                continue;
+            };
+            let (text, error) = self.disassemble(origin, bytes)?;
+            is_sound &= error.is_none();
+            if let Some(output) = &mut output {
+                // Obfuscators give classes names that differ only in case, which many file systems confuse.
+                let count = namesakes.entry(stem.to_lowercase()).and_modify(|count| *count += 1).or_insert(1);
+                let number = if *count == 1 { String::new() } else { format!("~{count}") };
+                let written = output.write(&format!("{stem}{number}.jasm"), text.as_bytes())?;
+                results.push(json!({ "file": origin, "output": written, "error": error }));
+            } else if self.json {
+                results.push(json!({ "file": origin, "text": text, "error": error }));
+            } else {
+                classes::print(&format!("// {}\n{text}\n", printable(origin)))?;
             }
         }
         output.map(Bundle::finish).transpose()?;

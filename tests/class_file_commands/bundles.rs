@@ -119,6 +119,23 @@ fn folders_and_jars_of_text_give_the_same_bytes_back() {
 }
 
 #[test]
+fn jars_with_the_same_files_go_into_one_folder_and_a_jar_never_into_itself() {
+    let project = Project::new();
+    project.assemble("Hello.class", HELLO);
+    let class = fs::read(project.path("Hello.class")).unwrap();
+    project.write("a.jar", jar(&[("notes", b"first"), ("Hello.class", &class)]));
+    project.write("b.jar", jar(&[("notes", b"second"), ("Hello.class", &class)]));
+    let (status, _, warning) = project.cupping("disasm a.jar b.jar -d text");
+    assert!(status == 0 && warning.starts_with("warning: b.jar!/notes is left out"), "{warning}");
+    assert_eq!(project.read("text/notes"), "first");
+    fs::remove_file(project.path("text/Hello~2.jasm")).unwrap();
+    for _ in 0..2 {
+        assert_eq!(project.cupping("asm text -o text/app.jar").0, 0);
+    }
+    assert_eq!(project.jdk("jar", "tf text/app.jar").1, "notes\nHello.class\n");
+}
+
+#[test]
 fn one_faulty_text_stops_all_output() {
     let project = Project::new();
     project.write("text/A.jasm", ".class A");

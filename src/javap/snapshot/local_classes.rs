@@ -63,7 +63,7 @@ struct Local {
 }
 
 /// The owners, each with its local classes' dumps after its own.
-pub(super) fn drop_numbers(mut dumps: Vec<Dump>) -> Vec<Dump> {
+pub(super) fn drop_numbers(dumps: Vec<Dump>) -> Vec<Dump> {
     let mut by_name: HashMap<&str, Option<usize>> = HashMap::new();
     for (index, dump) in dumps.iter().enumerate() {
         by_name.entry(&dump.name).and_modify(|ambiguous| *ambiguous = None).or_insert(Some(index));
@@ -76,7 +76,7 @@ pub(super) fn drop_numbers(mut dumps: Vec<Dump>) -> Vec<Dump> {
         spellings.insert(dumps[index].name.replace('/', "."), index);
     }
     let finder = Finder::new(spellings.keys().map(String::as_str));
-    let mut classes = Classes { dumps: &dumps, locals, spellings, finder };
+    let mut classes = Classes { dumps, locals, spellings, finder };
     if classes.finder.is_none() {
         classes.locals.clear();
     }
@@ -85,14 +85,18 @@ pub(super) fn drop_numbers(mut dumps: Vec<Dump>) -> Vec<Dump> {
     for (&index, local) in &classes.locals {
         owned.entry(local.owner).or_default().push(index);
     }
-    let mut files = HashMap::new();
-    for owner in 0..dumps.len() {
-        if !classes.locals.contains_key(&owner) {
-            files.insert(owner, classes.arrange(owner, owned.remove(&owner).unwrap_or_default()));
+    let owners: Vec<_> = (0..classes.dumps.len()).filter(|index| !classes.locals.contains_key(index)).collect();
+    let mut files = Vec::new();
+    for owner in owners {
+        files.push(classes.arrange(owner, owned.remove(&owner).unwrap_or_default()));
+    }
+    for file in files {
+        if !classes.dumps[file[0]].keep.offsets {
+            classes.dumps[file[0]].text = classes.print(&file);
         }
     }
-    let texts: Vec<_> = (0..dumps.len()).map(|index| files.get(&index).map(|file| classes.print(file))).collect();
-    dumps.drain(..).zip(texts).filter_map(|(dump, text)| Some(Dump { text: text?, ..dump })).collect()
+    let Classes { dumps, locals, .. } = classes;
+    dumps.into_iter().enumerate().filter(|(index, _)| !locals.contains_key(index)).map(|(_, dump)| dump).collect()
 }
 
 fn local(dumps: &[Dump], by_name: &HashMap<&str, Option<usize>>, index: usize) -> Option<Local> {
@@ -112,8 +116,7 @@ fn local(dumps: &[Dump], by_name: &HashMap<&str, Option<usize>>, index: usize) -
     let own = match own.strip_prefix('$').map(|rest| (rest, rest.trim_start_matches(|c: char| c.is_ascii_digit()))) {
         // javac puts the number of a local class before its name.
         Some((rest, simple)) if method.is_some() && simple.len() < rest.len() => format!("$*{}", starred(simple)),
-        _ if method.is_some() => starred(own),
-        _ => own.to_owned(),
+        _ => starred(own),
     };
     if !suffix.contains('*') && !own.contains('*') {
         return None;
@@ -129,8 +132,8 @@ fn lies_too_deep(dumps: &[Dump], by_name: &HashMap<&str, Option<usize>>, index: 
     std::iter::successors(Some(index), parent).nth(MAX_DEPTH).is_some()
 }
 
-struct Classes<'d> {
-    dumps: &'d [Dump],
+struct Classes {
+    dumps: Vec<Dump>,
     locals: HashMap<usize, Local>,
     /// The local classes, by their names with slashes and with dots.
     spellings: HashMap<String, usize>,
@@ -144,7 +147,7 @@ struct Memory {
     latest: usize,
 }
 
-impl Classes<'_> {
+impl Classes {
     /// The owner and its classes in the order of their first mention, which gives each its place.
     fn arrange(&mut self, owner: usize, mut owned: Vec<usize>) -> Vec<usize> {
         let Some(finder) = self.finder.as_ref().filter(|_| !owned.is_empty()) else { return vec![owner] };
@@ -177,9 +180,6 @@ impl Classes<'_> {
     fn print(&self, file: &[usize]) -> String {
         let (mut text, mut memories) = (String::new(), HashMap::new());
         for (count, &index) in file.iter().enumerate() {
-            if self.dumps[index].keep.offsets {
-                return self.dumps[index].text.clone();
-            }
             if count > 0 {
                 text.truncate(text.trim_end_matches('\n').len());
                 text.extend(["\n\n", NEXT_CLASS]);

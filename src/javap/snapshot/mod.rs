@@ -49,7 +49,8 @@ impl Dump {
     /// `release` is that of the `META-INF/versions` folder that the class came from, if any.
     pub fn new(bytes: &[u8], release: Option<u32>, keep: Keep) -> Result<Self, FormatError> {
         let (class, keep) = (ClassFile::parse(bytes)?, keep.completed());
-        let (name, text) = (mutf8::lossy(class.name()?).into_owned(), dump_keeping(bytes, keep)?);
+        let (name, mut text) = (mutf8::lossy(class.name()?).into_owned(), dump_keeping(bytes, keep)?);
+        text.shrink_to_fit();
         let (lambdas, nesting) = match keep.offsets {
             true => (Lambdas::default(), None),
             false => (Lambdas::of(&class), Nesting::of(&class)),

@@ -103,7 +103,7 @@ impl<'t> Part<'t> {
     pub fn code_size(&self) -> Option<usize> {
         let mut lines = self.text.lines().skip_while(|&line| line != "    Code:").skip(1);
         if let Some((_, size)) = lines.next()?.split_once(", size=") {
-            return size.parse().ok();
+            return size.parse::<u32>().ok().map(|size| size as usize);
         }
         // With offsets, the size is that of the last instruction, after its offset.
         let mut size = 0;
@@ -115,9 +115,9 @@ impl<'t> Part<'t> {
                 continue;
             };
             let mnemonic = rest.split(' ').next().unwrap_or_default();
-            match (number.parse::<usize>(), Opcode::from_name(mnemonic)) {
-                (Ok(offset), Some(opcode)) => size = offset.saturating_add(length(opcode, offset, rest)),
-                (Ok(offset), None) if mnemonic == "ret_w" => size = offset.saturating_add(4),
+            match (number.parse::<u16>().map(usize::from), Opcode::from_name(mnemonic)) {
+                (Ok(offset), Some(opcode)) => size = offset + length(opcode, offset, rest),
+                (Ok(offset), None) if mnemonic == "ret_w" => size = offset + 4,
                 _ => {}
             }
         }

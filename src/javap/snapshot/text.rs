@@ -14,6 +14,7 @@ pub(super) struct SavedText {
 impl SavedText {
     pub fn new(keep: Keep, dump: &str) -> Self {
         let mut text = first_line(keep) + "\n";
+        text.reserve_exact(dump.len() + 1);
         for line in dump.trim_ascii_end().split('\n') {
             text.extend([line.trim_ascii_end(), "\n"]);
         }

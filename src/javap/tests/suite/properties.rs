@@ -2,14 +2,15 @@
 
 use cupping_classfile::builder::ClassBuilder;
 use cupping_classfile::{ClassFile, FormatOptions, check_format, mutf8};
-use cupping_javap::{ListingOptions, disassemble, dump, list};
+use cupping_javap::snapshot::{Dump, Report, Snapshot};
+use cupping_javap::{Keep, ListingOptions, disassemble, dump, list};
 use cupping_verifier::{ClassFileHierarchy, compute_frames, verify_class};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use crate::damage::Damager;
-use crate::{LISTED, assemble, jdk_class};
+use crate::{LISTED, assemble, jdk_class, name_of};
 
 /// A fixture with some bytes overwritten, after damage that keeps its structure.
 fn damaged_class() -> impl Strategy<Value = Vec<u8>> {
@@ -50,6 +51,22 @@ proptest! {
             let _ = check_format(&class, FormatOptions::default());
             let _ = verify_class(&class, hierarchy);
             let _ = compute_frames(&mut ClassBuilder::from(&class), hierarchy);
+        }
+    }
+
+    #[test]
+    fn a_diff_accounts_for_every_line(saved in damaged_class(), current in damaged_class(), keeps: [bool; 3]) {
+        let keep = Keep { offsets: keeps[0], frames: keeps[1], debug: keeps[2], pool: false };
+        let [saved, current] = [saved, current].map(|class| {
+            let neighbours = LISTED.iter().filter(|other| name_of(other).starts_with("Members"));
+            Snapshot::from_iter([&class].into_iter().chain(neighbours).filter_map(|it| Dump::new(it, None, keep).ok()))
+        });
+        let changes = current.changes_from(&saved);
+        prop_assert_eq!(Report::new(&changes, current.class_count()).summary().is_empty(), changes.is_empty());
+        for change in changes {
+            let lines = |snapshot: &Snapshot| snapshot.files().find(|it| it.0 == change.path).map_or(0, |it| it.1.lines().count());
+            let count = |sign| change.diff.lines().skip(2).filter(|line| line.starts_with(sign)).count();
+            prop_assert_eq!(lines(&saved) + count('+'), lines(&current) + count('-'));
         }
     }
 
