@@ -40,6 +40,9 @@ pub struct Case {
     /// The argument with which its source checks its own result, as a test must.
     #[serde(skip)]
     pub expected: Option<String>,
+    /// What a tool has made of its classes. The subject runs these in their place.
+    #[serde(skip)]
+    pub transformed: Option<Vec<Class>>,
     /// If it is there, the case runs in the driver, after these. Some faults need a JVM that has run for long.
     #[serde(skip)]
     pub earlier: Option<Vec<Arc<Case>>>,
@@ -72,6 +75,10 @@ impl Case {
         self.classes.iter().for_each(|class| class.bytes.hash(&mut hasher));
         self.arguments.hash(&mut hasher);
         hasher.finish()
+    }
+
+    pub(crate) fn with_classes(&self, classes: Vec<Class>) -> Case {
+        Case { classes, transformed: None, ..self.clone() }
     }
 
     /// Its earlier cases, and then itself.

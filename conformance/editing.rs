@@ -25,7 +25,7 @@ pub(crate) fn read_classes(paths: &[PathBuf]) -> Result<Vec<Class>> {
 }
 
 /// A class that is too damaged to say, or whose name could not be a file's, is named after its file.
-fn name_of(bytes: &[u8], path: &Path) -> String {
+pub(crate) fn name_of(bytes: &[u8], path: &Path) -> String {
     let own = ClassFile::parse_prefix(bytes).and_then(|(class, _)| class.name()).map(mutf8::lossy);
     let own = own.ok().filter(|name| !name.split('/').any(|part| part.is_empty() || part.contains(['.', '\\', '\0'])));
     own.map_or_else(

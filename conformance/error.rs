@@ -17,6 +17,12 @@ pub enum Error {
     Start { command: String, source: io::Error },
     #[error("the reference `{command}` does not run Java programs:\n{output}")]
     BrokenReference { command: String, output: String },
+    #[error("the transform `{command}` does not work:\n{output}")]
+    BrokenTransform { command: String, output: String },
+    #[error("--transform needs a program that is given by -cp or -jar")]
+    NoClassPath,
+    #[error("--without leaves the {generator} generator no case: they need {needed}")]
+    NothingLeft { generator: &'static str, needed: String },
     #[error("the JDK's `{0}` is cupping itself; point JAVA_HOME at another JDK, or give --reference")]
     ReferenceIsOurs(String),
     #[error("`{javac}` failed:\n{output}")]

@@ -24,6 +24,9 @@ const MANIFEST: &str = "finding.json";
 /// The driver's input, in a finding that needs the driver.
 const SEQUENCE: &str = "cases.bin";
 
+/// The folder for what a transform made of the case.
+const TRANSFORMED: &str = "transformed";
+
 /// Nobody reads the listings of more earlier cases than this.
 const MOST_EARLIER_LISTED: usize = 20;
 
@@ -40,11 +43,14 @@ pub struct Finding {
     pub crash_site: Option<String>,
     #[serde(default)]
     pub recurrence: Recurrence,
-    /// `None` if it was not tried, since the difference does not recur.
+    /// `None` if it was not tried, since the difference does not recur or the subject never ran.
     #[serde(default)]
     pub interpreted: Option<Interpreted>,
     /// For the record only: replaying never runs a command that it read from a file.
     pub jvms: Pair<Description>,
+    /// Also for the record only.
+    #[serde(default)]
+    pub transform: Option<String>,
     #[serde(rename = "program")]
     pub case: Case,
 }
@@ -57,6 +63,8 @@ pub enum Recurrence {
     Alone,
     /// The driver, and the case's [earlier](Case::earlier) ones.
     InDriver,
+    /// What the transform made of it among other cases.
+    InBatch,
     Never,
 }
 
@@ -88,7 +96,7 @@ pub struct Description {
 impl Finding {
     pub fn new(
         origin: Option<Origin>,
-        case: Case,
+        mut case: Case,
         difference: Difference,
         recurrence: Recurrence,
         outcomes: &Pair<Outcome>,
@@ -102,7 +110,14 @@ impl Finding {
                 version: engine.jvm.version(engine.timeout)?,
             })
         })?;
+        let (transform, mut has_run) = (engines.subject.transform, true);
+        if let Some(transform) = transform.filter(|_| case.transformed.is_none()) {
+            case.transformed = transform.alone(&case, engines.subject.support)?.ok();
+            has_run = case.transformed.is_some();
+        }
+        let transform = transform.map(|transform| transform.command().to_string());
         let interpreted = match recurrence {
+            _ if !has_run => None,
             Recurrence::Never => None,
             _ => Some(Interpreted::of(&case, outcomes, engines.subject)?),
         };
@@ -117,6 +132,7 @@ impl Finding {
             recurrence,
             interpreted,
             jvms,
+            transform,
             case,
         })
     }
@@ -136,6 +152,11 @@ impl Finding {
             write(&file.name, &file.bytes)?;
         }
         write_listings(&self.case, &draft)?;
+        if let Some(classes) = &self.case.transformed {
+            let made = self.case.with_classes(classes.clone());
+            support.write(&made, &draft.join(TRANSFORMED))?;
+            write_listings(&made, &draft.join(TRANSFORMED))?;
+        }
         if let Some(earlier) = &self.case.earlier {
             write(SEQUENCE, &protocol::requests(&self.case.sequence()))?;
             for (index, case) in earlier.iter().enumerate().filter(|_| earlier.len() <= MOST_EARLIER_LISTED) {
@@ -168,17 +189,23 @@ impl Finding {
             Some(_) => format!("-cp {CLASSES} {DRIVER} < {SEQUENCE}"),
             None => self.case.java_arguments().into_iter().map(quoted).collect::<Vec<_>>().join(" "),
         };
+        let needed = if self.case.comparison == Comparison::Allowed { 1 } else { 2 };
         let jvms = self.jvms.named().map(|(role, Description { command, version, .. })| {
-            format!("To run it on the {role}, in this folder:\n\n    {command} {arguments}\n\n{version}\n\n")
+            let place =
+                if role == "subject" && self.case.transformed.is_some() { "`transformed`" } else { "this folder" };
+            format!("To run it on the {role}, in {place}:\n\n    {command} {arguments}\n\n{version}\n\n")
         });
         let mut notes = self.notes();
+        if let Some(transform) = &self.transform {
+            notes += &format!("The classes first went through: {transform}\n");
+        }
         for file in &outcomes.subject.crash_files {
             notes += &format!("The subject wrote {}.\n", file.name);
         }
         if let Some(source) = &self.case.source {
             notes += &format!("{}.java is the whole program, and a test for jtreg.\n", source.name);
         }
-        let (difference, jvms, explanation) = (self.difference, jvms.concat(), explain(outcomes));
+        let (difference, jvms, explanation) = (self.difference, jvms[..needed].concat(), explain(outcomes));
         format!("{origin}: {difference}.\n{notes}\n{jvms}{explanation}")
     }
 
@@ -229,6 +256,9 @@ impl Finding {
         let text = cupping_classpath::read_file(&path)?;
         let parsed = crate::stored::parse(&text, FORMAT);
         let mut finding: Finding = parsed.map_err(|reason| bad(format!("{MANIFEST}: {reason}")))?;
+        if folder.join(TRANSFORMED).exists() {
+            finding.case.transformed = Some(Class::read_under(&folder.join(TRANSFORMED).join(CLASSES))?);
+        }
         if folder.join(SEQUENCE).exists() {
             let cases = protocol::read_requests(&cupping_classpath::read_file(&folder.join(SEQUENCE))?);
             let mut cases = cases.map_err(|error| bad(format!("{SEQUENCE}: {error}")))?;
@@ -293,6 +323,7 @@ impl fmt::Display for Recurrence {
         f.write_str(match self {
             Recurrence::Alone => "It recurs in a fresh process",
             Recurrence::InDriver => "It recurs only in the long-running driver",
+            Recurrence::InBatch => "It recurs only with what the transform made of it among other cases",
             Recurrence::Never => "It was seen once, and did not recur",
         })
     }

@@ -74,6 +74,14 @@ impl Jvm {
         words.any(|word| MODE_FLAGS.iter().any(|flag| word.starts_with(flag)))
     }
 
+    pub(crate) fn words(&self) -> impl Iterator<Item = &OsString> {
+        [&self.program].into_iter().chain(&self.arguments)
+    }
+
+    pub(crate) fn map_words(&self, change: impl Fn(&OsStr) -> OsString) -> Jvm {
+        Jvm::new(change(&self.program)).with(self.arguments.iter().map(|word| change(word)))
+    }
+
     /// The words of its command that are options of a JVM.
     pub(crate) fn flags(&self) -> Vec<String> {
         let words = self.arguments.iter().map(|word| word.to_string_lossy().into_owned());
@@ -122,7 +130,7 @@ fn anchored(word: &str) -> OsString {
 /// The command, quoted for a shell.
 impl fmt::Display for Jvm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words: Vec<_> = [&self.program].into_iter().chain(&self.arguments).map(quoted).collect();
+        let words: Vec<_> = self.words().map(quoted).collect();
         f.write_str(&words.join(" "))
     }
 }
@@ -170,6 +178,10 @@ pub struct Pair<T> {
 impl<T> Pair<T> {
     pub fn map<'a, U>(&'a self, mut f: impl FnMut(&'a T) -> U) -> Pair<U> {
         Pair { reference: f(&self.reference), subject: f(&self.subject) }
+    }
+
+    pub fn zip<'a, U>(&'a self, other: &'a Pair<U>) -> Pair<(&'a T, &'a U)> {
+        Pair { subject: (&self.subject, &other.subject), reference: (&self.reference, &other.reference) }
     }
 
     /// Does the reference first.

@@ -27,6 +27,7 @@ pub mod reduction;
 mod stored;
 mod support;
 mod symptom;
+mod transform;
 
 pub use case::{Case, Class, JavaSource};
 pub use crash::CrashFile;
@@ -35,3 +36,4 @@ pub use jvm::{Invocation, Jvm, Pair, quoted};
 pub use outcome::{End, Outcome};
 pub use support::Support;
 pub use symptom::Known;
+pub use transform::Transform;

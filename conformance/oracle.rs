@@ -10,6 +10,7 @@
 //! - hot programs leave out the note on modules in a failed cast's message, which HotSpot's compiled
 //!   code and interpreter word differently;
 //! - exceptions' messages are left out if the user asks, since no specification words them;
+//! - a concurrent test has a set of allowed outcomes (`generators/threads/model.rs`);
 //! - memory figures have the tolerances in `memory/rows.rs`.
 
 use std::fmt::{self, Write};
@@ -35,7 +36,12 @@ pub enum Comparison {
     Output,
     /// Everything, unless the reference ran out of stack or heap, as a mutant may.
     Bounded,
+    /// Nothing: the case knows what is allowed, and says [`FORBIDDEN`] on standard error and fails if it sees anything
+    /// else. The reference does not run it.
+    Allowed,
 }
+
+pub(crate) const FORBIDDEN: &str = "forbidden outcomes";
 
 impl Comparison {
     pub(crate) fn covers_stderr(self) -> bool {
@@ -57,6 +63,7 @@ pub enum Verdict {
 pub enum Difference {
     Hang,
     Crash,
+    Forbidden,
     Status,
     Stdout,
     Stderr,
@@ -99,6 +106,8 @@ pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
     }
     Verdict::Differ(match subject.end {
         End::Timeout | End::Flood => Difference::Hang,
+        End::Exit(0) if comparison == Comparison::Allowed => return Verdict::Agree,
+        _ if comparison == Comparison::Allowed && subject.stderr_text().contains(FORBIDDEN) => Difference::Forbidden,
         end if end != reference.end => Difference::Status,
         _ if subject.stdout != reference.stdout => Difference::Stdout,
         _ if subject.stderr != reference.stderr && comparison.covers_stderr() => Difference::Stderr,
@@ -112,7 +121,7 @@ fn excuse(reference: &Outcome, comparison: Comparison) -> Option<Excuse> {
         End::Timeout | End::Flood => Some(Excuse::ReferenceStopped),
         End::Signal(_) => Some(Excuse::ReferenceCrashed),
         End::Exit(_) if reference.crashed() => Some(Excuse::ReferenceCrashed),
-        End::Exit(_) if matches!(comparison, Comparison::Everything | Comparison::Output) => None,
+        End::Exit(_) if matches!(comparison, Comparison::Everything | Comparison::Output | Comparison::Allowed) => None,
         End::Exit(_) if comparison == Comparison::Bounded => {
             let text = reference.transcript();
             (text.contains("StackOverflowError") || text.contains("OutOfMemoryError")).then_some(Excuse::ResourceLimit)
@@ -221,6 +230,7 @@ impl fmt::Display for Difference {
         f.write_str(match self {
             Difference::Hang => "the subject hangs",
             Difference::Crash => "the subject crashes",
+            Difference::Forbidden => "the subject gives a forbidden outcome",
             Difference::Status => "the exit status differs",
             Difference::Stdout => "standard output differs",
             Difference::Stderr => "standard error differs",

@@ -1,6 +1,7 @@
 //! The harness's own Java classes: the driver, and what generated cases call.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
@@ -13,7 +14,13 @@ pub(crate) const DRIVER: &str = "cupping.driver.Driver";
 pub(crate) const PROBE: &str = "cupping.driver.Probe";
 pub(crate) const TRACE: Source = ("Trace.java", include_str!("java/cupping/driver/Trace.java"));
 
-const SOURCES: [Source; 12] = [
+const AGELESS: [&str; 2] = ["cupping.driver.Trace", "cupping.driver.Bootstraps"];
+
+/// Where a class file has its minor and then its major version.
+const VERSION: Range<usize> = 4..8;
+
+const SOURCES: [Source; 13] = [
+    ("Bootstraps.java", include_str!("java/cupping/driver/Bootstraps.java")),
     ("CaseLoader.java", include_str!("java/cupping/driver/CaseLoader.java")),
     ("Census.java", include_str!("java/cupping/driver/Census.java")),
     ("Driver.java", include_str!("java/cupping/driver/Driver.java")),
@@ -54,8 +61,28 @@ impl Support {
 
     /// Writes all that a case needs, so that [`Case::java_arguments`] run it from `folder`.
     pub fn write(&self, case: &Case, folder: &Path) -> Result<()> {
-        let used =
-            self.classes.iter().filter(|class| case.earlier.is_some() || case.support.contains(&outer(&class.name)));
-        used.chain(&case.classes).try_for_each(|class| class.write_under(&folder.join(CLASSES)))
+        let mut used: Vec<Class> = self.used_by(case).cloned().collect();
+        // These are written so that they are valid in any version, and need be no newer than the program.
+        let version = case.classes.first().and_then(|main| main.bytes.get(VERSION));
+        for class in used.iter_mut().filter(|class| AGELESS.contains(&&*class.name)) {
+            if let Some(version) = version.filter(|version| version[2..] < class.bytes[VERSION][2..]) {
+                class.bytes[VERSION].copy_from_slice(version);
+            }
+        }
+        used.iter().chain(&case.classes).try_for_each(|class| class.write_under(&folder.join(CLASSES)))
+    }
+
+    fn used_by(&self, case: &Case) -> impl Iterator<Item = &Class> {
+        self.classes.iter().filter(|class| case.earlier.is_some() || case.support.contains(&outer(&class.name)))
+    }
+
+    /// The class through which `code` cases print.
+    pub(crate) fn printer(&self) -> impl Iterator<Item = &Class> {
+        self.classes.iter().filter(|class| class.name == AGELESS[0])
+    }
+
+    /// The folder with all the support classes.
+    pub(crate) fn class_path(&self) -> PathBuf {
+        self.folder().join(CLASSES)
     }
 }

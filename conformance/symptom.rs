@@ -26,13 +26,22 @@ pub(crate) fn symptom(outcomes: &Pair<Outcome>, comparison: Comparison) -> Strin
 
 /// Differences that a user has accepted, each with a reason.
 #[derive(Clone, Debug, Default)]
-pub struct Known(Vec<(Entry, Regex)>);
+pub struct Known(Vec<Rule>);
+
+#[derive(Clone, Debug)]
+struct Rule {
+    entry: Entry,
+    pattern: Regex,
+    message: Option<Regex>,
+}
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     reason: String,
     pattern: String,
+    /// The entry holds only where this matches a line of standard error, from either JVM.
+    message: Option<String>,
     generator: Option<Kind>,
     /// Only with this does an entry cover a crash, a hang or another exit status.
     difference: Option<Difference>,
@@ -41,7 +50,18 @@ struct Entry {
 impl Known {
     const FORMAT: u32 = 1;
 
+    /// What stands for [`Known::between_releases`] in place of a path.
+    const RELEASES: &str = "jdk-releases";
+
+    /// The ways in which HotSpot's releases differ from each other.
+    pub fn between_releases() -> Known {
+        Known::parse(include_str!("jdk-releases.json")).expect("the shipped file is valid")
+    }
+
     pub fn load(path: &Path) -> Result<Known> {
+        if path == Known::RELEASES && !path.exists() {
+            return Ok(Known::between_releases());
+        }
         Known::parse(cupping_classpath::read_file(path)?)
             .map_err(|reason| Error::BadFile { path: path.to_owned(), reason })
     }
@@ -52,12 +72,16 @@ impl Known {
             known: Vec<Entry>,
         }
         let File { known } = crate::stored::parse(text.as_ref(), Known::FORMAT)?;
-        let compile = |entry: Entry| match Regex::new(&entry.pattern) {
-            _ if entry.reason.trim().is_empty() => Err(format!("the pattern `{}` has no reason", entry.pattern)),
-            Ok(pattern) => Ok((entry, pattern)),
-            Err(error) => Err(format!("the pattern `{}`: {error}", entry.pattern)),
-        };
-        known.into_iter().map(compile).collect::<Result<_, _>>().map(Known)
+        let compile = |pattern: &str| Regex::new(pattern).map_err(|error| format!("the pattern `{pattern}`: {error}"));
+        let mut rules = Vec::new();
+        for entry in known {
+            if entry.reason.trim().is_empty() {
+                return Err(format!("the pattern `{}` has no reason", entry.pattern));
+            }
+            let (pattern, message) = (compile(&entry.pattern)?, entry.message.as_deref().map(compile).transpose()?);
+            rules.push(Rule { entry, pattern, message });
+        }
+        Ok(Known(rules))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -70,12 +94,17 @@ impl Known {
         // HotSpot may end a crash with an exit status, and an entry may name either.
         let exited = difference == Difference::Crash && matches!(outcomes.subject.end, End::Exit(_));
         let covers = |only| only == difference || only == Difference::Status && exited;
-        let entries = self.0.iter().filter(|(entry, _)| {
+        let errors = outcomes.map(Outcome::stderr_text);
+        let is_said =
+            |message: &Regex| errors.subject.lines().chain(errors.reference.lines()).any(|line| message.is_match(line));
+        let applies = |Rule { entry, message, .. }: &&Rule| {
             entry.generator.is_none_or(|only| Some(only) == generator)
                 && entry.difference.map_or(difference.is_in_output(), covers)
-        });
-        entries.clone().next()?;
-        let reason = |line: &str| Some(entries.clone().find(|(_, pattern)| pattern.is_match(line))?.0.reason.as_str());
+                && message.as_ref().is_none_or(is_said)
+        };
+        let rules: Vec<_> = self.0.iter().filter(applies).collect();
+        rules.first()?;
+        let reason = |line: &str| Some(rules.iter().find(|rule| rule.pattern.is_match(line))?.entry.reason.as_str());
         if difference.is_in_output() {
             let reasons: Option<Vec<_>> = changed_lines(outcomes, comparison).iter().map(|line| reason(line)).collect();
             reasons?.first().copied()
@@ -113,6 +142,17 @@ mod tests {
         assert_eq!(reason(Kind::Code, "panic: jsr"), Some("no jsr"));
         assert_eq!(reason(Kind::Code, "panic: ret"), None);
         assert_eq!(reason(Kind::Jit, "panic: jsr"), None);
+    }
+
+    #[test]
+    fn an_entry_with_a_message_holds_only_beside_it() {
+        let mut outcomes = outcomes("caught java.lang.AbstractMethodError\n", "", End::Exit(0));
+        let is_known = |outcomes: &_| {
+            Known::between_releases().reason(Some(Kind::Classes), outcomes, Comparison::Output).is_some()
+        };
+        assert!(!is_known(&outcomes));
+        outcomes.reference.stderr = "Conflicting default methods: A.m B.m\n".into();
+        assert!(is_known(&outcomes));
     }
 
     #[test]

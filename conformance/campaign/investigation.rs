@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::Saved;
-use super::shrink::{shorten, shrink};
+use super::shrink::shorten;
 use super::worker::{Tree, Worker};
 use crate::engines::Engine;
 use crate::finding::{Finding, Origin, Recurrence};
@@ -22,6 +22,9 @@ use crate::{Case, End, Outcome, Pair, Result, link_order};
 /// How long one finding may be shrunk for: by its generator, and then as assembly text.
 const SHRINK_TIME: Duration = Duration::from_secs(10);
 const REDUCE_TIME: Duration = Duration::from_secs(5);
+
+/// With a transform, each step that is kept costs a start of the tool. There is then no time for assembly text.
+const TRANSFORM_SHRINK_TIME: Duration = Duration::from_secs(45);
 
 /// How long a sequence of cases may be shrunk for. Each try starts two JVMs.
 const SHORTEN_TIME: Duration = Duration::from_secs(20);
@@ -41,7 +44,7 @@ impl<'a> Worker<'a> {
     pub(super) fn investigate(
         &mut self,
         number: u64,
-        tree: &mut Tree,
+        draw: &dyn Fn() -> Result<Tree>,
         first: Sighting,
         history: &[Arc<Case>],
     ) -> Result<Verdict> {
@@ -53,21 +56,32 @@ impl<'a> Worker<'a> {
             return Ok(Verdict::Differ(first.difference));
         }
         let started = Instant::now();
-        let outcomes = shared.fresh.clone().run(&first.case)?;
+        let insistent = shared.generator.insistent(&first.case);
+        let outcomes = shared.fresh.clone().run(&insistent)?;
         let (verdict, is_slow) =
             (judge(&outcomes, first.case.comparison), started.elapsed() > campaign.timeout / SLOW_SHARE);
         let found_after = shared.started.elapsed();
 
         if let Verdict::Differ(difference) = verdict {
             if shared.claim_finding() {
-                let confirmed = Sighting { case: first.case, difference, outcomes };
-                self.shrink_and_save(number, found_after, tree, confirmed, &first.outcomes)?;
+                let confirmed = Sighting { case: insistent, difference, outcomes };
+                self.shrink_and_save(number, found_after, draw, confirmed, &first.outcomes)?;
             }
             return Ok(verdict);
         }
-        let references = Pair { subject: first.outcomes.reference.clone(), reference: outcomes.reference };
-        if first.difference != Difference::Crash && judge(&references, first.case.comparison) != Verdict::Agree {
-            return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
+        // A subject without the driver may differ from a reference with it, since messages name class loaders.
+        let comparison = first.case.comparison;
+        let agree = |one: &Outcome, other: &Outcome| {
+            judge(&Pair { subject: one.clone(), reference: other.clone() }, comparison) == Verdict::Agree
+        };
+        if agree(&first.outcomes.subject, &outcomes.reference) {
+            return Ok(Verdict::Agree);
+        }
+        if first.difference != Difference::Crash && !agree(&first.outcomes.reference, &outcomes.reference) {
+            let in_new_driver = Case { earlier: Some(Vec::new()), ..first.case.clone() };
+            if !agree(&first.outcomes.reference, &shared.fresh.reference.clone().run(&in_new_driver)?) {
+                return Ok(Verdict::NotCompared(Excuse::Unconfirmed));
+            }
         }
         if first.outcomes.subject.end == End::Timeout && is_slow {
             return Ok(verdict);
@@ -85,7 +99,7 @@ impl<'a> Worker<'a> {
         &mut self,
         number: u64,
         found_after: Duration,
-        tree: &mut Tree,
+        draw: &dyn Fn() -> Result<Tree>,
         confirmed: Sighting,
         first_seen: &Pair<Outcome>,
     ) -> Result<()> {
@@ -94,13 +108,16 @@ impl<'a> Worker<'a> {
         if confirmed.difference == Difference::Hang {
             *self.engines.subject.timeout() = campaign.timeout / 10;
         }
-        let is_known = |outcomes: &Pair<Outcome>| shared.known(outcomes, comparison).is_some();
-        let shrunk = shrink(tree, first_seen, &mut self.engines, is_known, shared.time_for(SHRINK_TIME))?;
+        let time =
+            if campaign.transform.is_some() { TRANSFORM_SHRINK_TIME } else { SHRINK_TIME.min(campaign.timeout * 2) };
+        let deadline = Instant::now() + time;
+        let shrunk = self.shrink(draw, first_seen, || Instant::now() < deadline && !shared.is_interrupted())?;
         let mut smallest = self.smaller_of(confirmed, shrunk)?;
         let cause = format!("{}\n{}", smallest.case.features.join(", "), symptom(&smallest.outcomes, comparison));
         // A user's own program could do anything with lines missing, and classes must stay what their source says.
-        let may_be_cut = campaign.generator != Kind::Mutate && smallest.case.source.is_none();
-        if may_be_cut && shared.report().alike(&cause).is_none() {
+        let has_source = smallest.case.source.is_some();
+        let may_be_cut = campaign.generator != Kind::Mutate && !has_source;
+        if may_be_cut && campaign.transform.is_none() && shared.report().alike(&cause).is_none() {
             let has_time = shared.time_for(REDUCE_TIME);
             let reduced = Reduction::run(smallest.case.clone(), &mut self.engines, &|_| has_time())?.map(|it| it.case);
             if let Ok(reduced) = reduced {
@@ -108,11 +125,28 @@ impl<'a> Worker<'a> {
             }
         }
         (*self.engines.subject.timeout(), *self.engines.reference.timeout()) = (campaign.timeout, campaign.timeout);
+        // The flags of a Java file go into its header. The last go first, since they may need those before them.
+        for flag in smallest.case.modes.subject.clone().iter().rev().filter(|_| has_source) {
+            let mut case = smallest.case.clone();
+            case.modes.subject.retain(|other| other != flag);
+            if !shared.is_interrupted()
+                && let Some(again) = self.confirm_as(&case, smallest.difference)?
+            {
+                smallest = again;
+            }
+        }
         let shown = self.with_values(&smallest)?.unwrap_or(smallest);
         self.save(number, found_after, shown, Recurrence::Alone, cause)
     }
 
     fn after_earlier_cases(&self, first: Sighting, history: &[Arc<Case>]) -> Result<(Sighting, Recurrence)> {
+        let in_batch = self.shared.fresh.subject.transform.and_then(|tool| tool.recall_as(&first.case, false)?.ok());
+        if in_batch.is_some()
+            && let Some(again) =
+                self.confirm_as(&Case { transformed: in_batch, ..first.case.clone() }, first.difference)?
+        {
+            return Ok((again, Recurrence::InBatch));
+        }
         let Some((_, earlier)) = history.split_last() else { return Ok((first, Recurrence::Never)) };
         let first = Sighting { case: Case { earlier: Some(earlier.to_vec()), ..first.case }, ..first };
         let recurs = |case: &Case| self.confirm_as(case, first.difference);
@@ -137,6 +171,7 @@ impl<'a> Worker<'a> {
     ) -> Result<()> {
         let (shared, campaign) = (self.shared, self.shared.campaign);
         let Sighting { case, difference, outcomes } = seen;
+        let (features, size) = (case.features.iter().map(ToString::to_string).collect(), case.size());
         let origin = Origin { generator: campaign.generator, seed: campaign.seed, case: number };
         let finding = Finding::new(Some(origin), case, difference, recurrence, &outcomes, &shared.fresh)?;
         // The lock is held while saving, so that two jobs never save one cause.
@@ -151,6 +186,8 @@ impl<'a> Worker<'a> {
             difference,
             folder: finding.save(&outcomes, shared.fresh.subject.support, &campaign.out)?,
             cause,
+            features,
+            size,
             alike: Vec::new(),
             explanation: finding.notes() + &explain(&outcomes),
         });
@@ -159,9 +196,10 @@ impl<'a> Worker<'a> {
 
     /// Runs a case in fresh processes.
     fn confirm(&self, case: &Case) -> Result<Option<Sighting>> {
-        let outcomes = self.shared.fresh.clone().run(case)?;
+        let case = self.shared.generator.insistent(case);
+        let outcomes = self.shared.fresh.clone().run(&case)?;
         Ok(match judge(&outcomes, case.comparison) {
-            Verdict::Differ(difference) => Some(Sighting { case: case.clone(), difference, outcomes }),
+            Verdict::Differ(difference) => Some(Sighting { case, difference, outcomes }),
             _ => None,
         })
     }

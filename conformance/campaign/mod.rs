@@ -4,7 +4,9 @@
 //! cases of its block. Jobs take whole blocks, so their number changes nothing.
 
 mod investigation;
+mod ladder;
 mod report;
+mod scorecard;
 mod shrink;
 mod source;
 mod summary;
@@ -17,17 +19,23 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
 pub use self::report::{Excused, Methods, Report, Saved};
-pub use self::summary::{Summary, to_html, to_junit};
+pub use self::scorecard::{Item, Scorecard, Section, Status};
+pub use self::summary::{Summary, scorecards, to_html, to_junit};
 use self::worker::{Shared, Worker};
 use crate::engines::{DriverEngine, FreshEngine, Hosting};
-use crate::generators::{Context, Kind};
-use crate::{Error, Jvm, Known, Pair, Result, Support};
+use crate::generators::{Context, Kind, Without};
+use crate::{Error, Jvm, Known, Pair, Result, Support, Transform};
 
 /// What a subject is taken to support if it cannot run the driver, and so cannot say.
 const YOUNG_CLASS_VERSION: u16 = 61;
 
+/// The class version of the driver, and of all cases but those of `ladder` and `code`.
+pub const DRIVER_VERSION: u16 = 52;
+
 pub struct Campaign {
     pub jvms: Pair<Jvm>,
+    /// The tool that cases go through before the subject runs them.
+    pub transform: Option<Transform>,
     pub generator: Kind,
     /// The programs that `mutate` starts from.
     pub corpus: Vec<PathBuf>,
@@ -40,6 +48,8 @@ pub struct Campaign {
     pub fresh: bool,
     /// The newest class version to generate, if that is below what both JVMs take.
     pub class_version: Option<u16>,
+    /// What cases must not use.
+    pub without: Without,
     /// Whether generated programs print only the classes of exceptions.
     pub ignore_messages: bool,
     /// How long a JVM may take over one case.
@@ -74,6 +84,10 @@ impl Shard {
         cases.saturating_sub(self.index).div_ceil(self.count)
     }
 
+    fn has(self, case: u64) -> bool {
+        case % self.count == self.index
+    }
+
     /// The number, in the whole campaign, of one of this shard's cases.
     fn case_number(self, position: u64) -> u64 {
         position.wrapping_mul(self.count).wrapping_add(self.index)
@@ -96,21 +110,38 @@ impl Campaign {
     /// Runs until the budget is spent or `stop` is set. `progress` hears of each batch.
     pub fn run(&self, stop: &AtomicBool, progress: &(dyn Fn(&Report) + Sync)) -> Result<Report> {
         let support = Support::new()?;
-        let fresh = FreshEngine::pair(&self.jvms, &support, self.timeout);
+        let mut fresh = FreshEngine::pair(&self.jvms, &support, self.timeout);
+        fresh.subject.transform = self.transform.as_ref();
+        if let Some(transform) = &self.transform {
+            transform.check(&support)?;
+        }
         let mut engines = fresh.try_map(|&fresh| DriverEngine::start(fresh))?;
         if self.fresh {
             engines.subject.dismiss_driver();
             engines.reference.dismiss_driver();
         }
-        let context =
-            Context { class_version: self.class_version(&engines)?, corpus: &self.corpus, engines: fresh.clone() };
+        // The driver uses much, so a JVM that is known to lack something may fail on it in any way.
+        let is_young = !self.without.is_empty() || self.class_version.is_some_and(|version| version < DRIVER_VERSION);
+        if is_young && matches!(engines.subject.hosting(), Hosting::Fails(_)) {
+            engines.subject.dismiss_driver();
+        }
+        let (class_version, ignore_messages) = (self.class_version(&engines)?, self.ignore_messages);
+        let context = Context { class_version, ignore_messages, corpus: &self.corpus, engines: fresh.clone() };
         let generator = self.generator.generator(&context)?;
         let mut report = Report { remarks: generator.remarks(), ..Report::new(self.generator, self.seed) };
-        if let Hosting::Fails(outcome) = engines.subject.hosting() {
+        if let Hosting::Fails(outcome) = engines.subject.hosting()
+            && self.generator != Kind::Ladder
+        {
             report.driver_failure = Some(outcome.transcript());
+        }
+        if let needed @ [_, ..] = &self.without.needed_to_print(&support)[..]
+            && self.generator == Kind::Code
+        {
+            report.remarks.push(format!("the class through which cases print still uses: {}", needed.join(", ")));
         }
         let shared = Shared {
             campaign: self,
+            class_version,
             generator: &*generator,
             fresh,
             stop,
@@ -121,7 +152,8 @@ impl Campaign {
             confirmed: AtomicUsize::new(0),
             report: Mutex::new(report),
         };
-        let siblings: Vec<_> = (1..self.jobs).map(|_| engines.map(DriverEngine::sibling)).collect();
+        let siblings: Vec<_> =
+            (1..self.generator.jobs(self.jobs)).map(|_| engines.map(DriverEngine::sibling)).collect();
         std::thread::scope(|scope| {
             let shared = &shared;
             let start = |engines| scope.spawn(move || Worker { shared, engines }.run());

@@ -1,6 +1,6 @@
 //! What a campaign covered and found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -32,6 +32,12 @@ pub struct Report {
     pub output_lines: u64,
     /// In how many cases each instruction or mutation was used.
     pub features: BTreeMap<String, u64>,
+    /// How many of those did not agree.
+    #[serde(default)]
+    pub features_not_agreed: BTreeMap<String, u64>,
+    /// The opcodes and features that failed on the ladder.
+    #[serde(default)]
+    pub lacking: BTreeSet<String>,
     /// How many cases had their instructions counted as they ran.
     #[serde(default)]
     pub counted: u64,
@@ -71,6 +77,11 @@ pub struct Saved {
     pub folder: PathBuf,
     /// What the shrunk case uses, and how it differs. Cases that share this are saved once.
     pub cause: String,
+    /// The shrunk case's features, and the bytes in its classes.
+    #[serde(default)]
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub size: usize,
     /// The other cases with that cause.
     pub alike: Vec<u64>,
     pub explanation: String,
@@ -97,6 +108,8 @@ impl Report {
             checksum: 0,
             output_lines: 0,
             features: BTreeMap::new(),
+            features_not_agreed: BTreeMap::new(),
+            lacking: BTreeSet::new(),
             counted: 0,
             executed: BTreeMap::new(),
             results: BTreeMap::new(),
@@ -126,6 +139,9 @@ impl Report {
         self.checksum = self.checksum.wrapping_add(case.fingerprint());
         self.output_lines += reference.stdout.iter().filter(|&&byte| byte == b'\n').count() as u64;
         case.features.iter().for_each(|feature| *self.features.entry((*feature).to_owned()).or_default() += 1);
+        for feature in case.features.iter().filter(|_| verdict != Verdict::Agree) {
+            *self.features_not_agreed.entry((*feature).to_owned()).or_default() += 1;
+        }
         results.into_iter().for_each(|result| *self.results.entry(result).or_default() += 1);
     }
 
@@ -153,6 +169,8 @@ impl Report {
         add_counts(&mut self.not_compared, other.not_compared);
         add_counts(&mut self.known, other.known);
         add_counts(&mut self.features, other.features);
+        add_counts(&mut self.features_not_agreed, other.features_not_agreed);
+        self.lacking.extend(other.lacking);
         self.counted += other.counted;
         self.methods.compared += other.methods.compared;
         self.methods.novel += other.methods.novel;
@@ -174,6 +192,13 @@ impl Report {
     /// The further cases of the finding with this cause, if there is one.
     pub(super) fn alike(&mut self, cause: &str) -> Option<&mut Vec<u64>> {
         self.findings.iter_mut().find(|saved| saved.cause == cause).map(|saved| &mut saved.alike)
+    }
+
+    /// How many of the cases with a feature agreed.
+    pub(super) fn agreed_with(&self, feature: &str) -> u64 {
+        let [all, others] =
+            [&self.features, &self.features_not_agreed].map(|counts| counts.get(feature).copied().unwrap_or(0));
+        all.saturating_sub(others).min(self.agreed)
     }
 
     pub fn compared_nothing(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Reports on disk, and their sum over the shards of each campaign.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use walkdir::WalkDir;
 
-use super::{Campaign, Report};
+use super::{Campaign, Report, Scorecard};
 use crate::error::At;
 use crate::{Error, Pair, Result, pages};
 
@@ -21,6 +21,8 @@ const SUFFIX: &str = ".report.json";
 pub struct Summary {
     format: u32,
     pub commands: Pair<String>,
+    #[serde(default)]
+    pub transform: Option<String>,
     /// The shards that it covers, from 1.
     pub shards: BTreeSet<u64>,
     pub shard_count: u64,
@@ -34,6 +36,7 @@ impl Summary {
         Summary {
             format: FORMAT,
             commands: campaign.jvms.map(ToString::to_string),
+            transform: campaign.transform.as_ref().map(|transform| transform.command().to_string()),
             shards,
             shard_count,
             interrupted,
@@ -90,7 +93,9 @@ impl Summary {
     }
 
     fn join(self, campaigns: &mut Vec<Summary>, file: &Path) -> Result<()> {
-        let key = |of: &Summary| (of.commands.clone(), of.report.generator, of.report.seed, of.shard_count);
+        let key = |of: &Summary| {
+            (of.commands.clone(), of.transform.clone(), of.report.generator, of.report.seed, of.shard_count)
+        };
         let Some(whole) = campaigns.iter_mut().find(|other| key(other) == key(&self)) else {
             campaigns.push(self);
             return Ok(());
@@ -121,6 +126,16 @@ impl Summary {
     }
 }
 
+/// A scorecard for each subject, with its command. A tool in front of a JVM is another subject.
+pub fn scorecards(campaigns: &[Summary]) -> Vec<(String, Scorecard)> {
+    let mut reports: BTreeMap<String, Vec<&Report>> = BTreeMap::new();
+    for Summary { commands, transform, report, .. } in campaigns {
+        let tool = transform.as_ref().map_or(String::new(), |tool| format!(", after {tool}"));
+        reports.entry(format!("{}{tool}", commands.subject)).or_default().push(report);
+    }
+    reports.into_iter().map(|(subject, reports)| (subject, Scorecard::of(&reports))).collect()
+}
+
 /// One self-contained page, with each campaign's findings and coverage.
 pub fn to_html(campaigns: &[Summary]) -> String {
     render("report.html", campaigns)
@@ -139,6 +154,7 @@ fn render(template: &str, campaigns: &[Summary]) -> String {
         let excuses = report.not_compared.iter().map(|(excuse, count)| (excuse.to_string(), count));
         json!({
             "commands": summary.commands.named(),
+            "transform": summary.transform,
             "report": report,
             "gap": summary.gap(),
             "findings": findings.collect::<Vec<_>>(),
@@ -147,5 +163,8 @@ fn render(template: &str, campaigns: &[Summary]) -> String {
             "features": report.generator.feature_name(),
         })
     };
-    pages::render(template, &json!({"campaigns": campaigns.iter().map(describe).collect::<Vec<_>>()}))
+    pages::render(
+        template,
+        &json!({"campaigns": campaigns.iter().map(describe).collect::<Vec<_>>(), "scorecards": scorecards(campaigns)}),
+    )
 }

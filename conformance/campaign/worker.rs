@@ -8,15 +8,19 @@ use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::investigation::Sighting;
+use super::ladder::Climb;
 use super::source::Job;
 use super::{Budget, Campaign, Excused, Report};
 use crate::engines::{DriverEngine, Engine, FreshEngine};
-use crate::generators::{Generator, Setting};
+use crate::generators::{Generator, Kind, Setting};
 use crate::oracle::{Comparison, Verdict, explain, judge};
-use crate::{Case, Outcome, Pair, Result};
+use crate::{Case, Error, Outcome, Pair, Result};
 
 /// Cases sent to a JVM at once. A generator learns between batches.
 const BATCH_SIZE: u64 = 64;
+
+/// A transform gets so many batches at once, since its start costs as much as hundreds of cases.
+const BATCHES_PER_TRANSFORM: u64 = 16;
 
 /// One case in so many runs again, to count its instructions. A prime spreads them over the shards.
 const CENSUS_INTERVAL: u64 = 251;
@@ -25,6 +29,7 @@ pub type Tree = Box<dyn ValueTree<Value = Case>>;
 
 pub struct Shared<'a> {
     pub campaign: &'a Campaign,
+    pub class_version: u16,
     pub generator: &'a dyn Generator,
     pub fresh: Pair<FreshEngine<'a>>,
     pub stop: &'a AtomicBool,
@@ -80,6 +85,7 @@ impl Worker<'_> {
     pub fn run(mut self) -> Result<()> {
         let result = match self.shared.generator.as_source() {
             Some(generator) => Job::run(&self, generator),
+            None if self.shared.campaign.generator == Kind::Ladder => Climb::run(&mut self),
             None => self.run_blocks(),
         };
         result.inspect_err(|_| self.shared.finished.store(true, Relaxed))
@@ -88,16 +94,17 @@ impl Worker<'_> {
     fn run_blocks(&mut self) -> Result<()> {
         let Campaign { budget, shard, .. } = *self.shared.campaign;
         let limit = if let Budget::Cases(cases) = budget { shard.share_of(cases) } else { u64::MAX };
-        let block_size = self.shared.generator.block_size();
+        let scale = if self.shared.campaign.transform.is_some() { BATCHES_PER_TRANSFORM } else { 1 };
+        let (block_size, batch_size) = (self.shared.generator.block_size() * scale, BATCH_SIZE * scale);
         loop {
             let start = self.shared.next_block.fetch_add(1, Relaxed) * block_size;
             let end = limit.min(start + block_size);
             let mut generator = self.shared.generator.fork();
-            for first in (start..end).step_by(BATCH_SIZE as usize) {
+            for first in (start..end).step_by(batch_size as usize) {
                 if self.shared.should_stop() {
                     return Ok(());
                 }
-                let positions = first..end.min(first + BATCH_SIZE);
+                let positions = first..end.min(first + batch_size);
                 self.run_batch(&mut *generator, positions.map(|position| shard.case_number(position)).collect())?;
             }
             if end == limit {
@@ -108,14 +115,10 @@ impl Worker<'_> {
 
     fn run_batch(&mut self, generator: &mut dyn Generator, numbers: Vec<u64>) -> Result<()> {
         let strategy = generator.strategy();
-        let Campaign { seed, ignore_messages, .. } = *self.shared.campaign;
-        let draw_one = |&number: &u64| {
-            let mut setting = generator.setting(seed, number);
-            setting.flags.extend(ignore_messages.then(|| "-Dcupping.ignoreMessages=true".to_owned()));
-            draw(&strategy, setting, seed, number)
-        };
-        let mut trees: Vec<Tree> = numbers.iter().map(draw_one).collect();
-        let cases: Vec<Case> = trees.iter().map(|tree| tree.current()).collect();
+        let campaign = self.shared.campaign;
+        let settings: Vec<_> = numbers.iter().map(|&number| generator.setting(campaign.seed, number)).collect();
+        let draw_one = |index: usize| draw(&strategy, &settings[index], campaign, numbers[index]);
+        let cases = (0..numbers.len()).map(|index| Ok(draw_one(index)?.current())).collect::<Result<Vec<_>>>()?;
         let mut done = 0;
         while done < cases.len() && !self.shared.should_stop() {
             let batch = self.engines.run_some(&cases[done..])?;
@@ -134,7 +137,7 @@ impl Worker<'_> {
                     known = self.known(&first)?;
                     if known.is_none() {
                         let history = &history[..history.len().saturating_sub(end - done - 1)];
-                        verdict = self.investigate(numbers[done], &mut trees[done], first, history)?;
+                        verdict = self.investigate(numbers[done], &|| draw_one(done), first, history)?;
                     }
                 }
                 if let Verdict::NotCompared(excuse) = verdict {
@@ -148,7 +151,9 @@ impl Worker<'_> {
                     self.shared.report().record_census(&counts);
                 }
                 generator.learn(case, &outcomes.reference);
-                let results = generator.results(&outcomes.reference);
+                let telling =
+                    if case.comparison == Comparison::Allowed { &outcomes.subject } else { &outcomes.reference };
+                let results = generator.results(telling);
                 self.shared.report().record(case, &outcomes.reference, verdict, known, results);
                 done += 1;
             }
@@ -158,12 +163,27 @@ impl Worker<'_> {
     }
 }
 
-fn draw(strategy: &BoxedStrategy<Case>, setting: Setting, seed: u64, number: u64) -> Tree {
+/// Draws until a case uses nothing that the subject lacks.
+fn draw(strategy: &BoxedStrategy<Case>, setting: &Setting, campaign: &Campaign, number: u64) -> Result<Tree> {
     let mut key = [0; 32];
-    key[..8].copy_from_slice(&seed.to_le_bytes());
+    key[..8].copy_from_slice(&campaign.seed.to_le_bytes());
     key[8..16].copy_from_slice(&number.to_le_bytes());
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &key);
     let mut runner = TestRunner::new_with_rng(Config { failure_persistence: None, ..Config::default() }, random);
+    let setting = setting.clone();
     let set = move |case| Case { flags: setting.flags.clone(), modes: setting.modes.clone(), ..case };
-    Box::new(strategy.clone().prop_map(set).new_tree(&mut runner).expect("no strategy rejects values"))
+    let (strategy, started) = (strategy.clone().prop_map(set), Instant::now());
+    loop {
+        let tree = strategy.new_tree(&mut runner).expect("no strategy rejects values");
+        if campaign.without.is_empty() {
+            return Ok(Box::new(tree));
+        }
+        let needed = Vec::from_iter(campaign.without.used_by(&tree.current().classes));
+        if needed.is_empty() {
+            return Ok(Box::new(tree));
+        }
+        if started.elapsed() > campaign.timeout {
+            return Err(Error::NothingLeft { generator: campaign.generator.name(), needed: needed.join(", ") });
+        }
+    }
 }

@@ -74,21 +74,35 @@ impl Engine for DriverEngine<'_> {
     }
 
     fn run_some(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
+        let Some(transform) = self.fresh.transform else { return self.run_as_they_are(cases) };
+        let products = transform.front(cases, self.fresh.support)?;
+        if let Err(failure) = &products[0] {
+            return Ok(vec![failure.clone()]);
+        }
+        let made = cases.iter().zip(products).map_while(|(case, product)| Some(case.with_classes(product.ok()?)));
+        self.run_as_they_are(&made.collect::<Vec<_>>())
+    }
+}
+
+impl DriverEngine<'_> {
+    fn run_as_they_are(&mut self, cases: &[Case]) -> Result<Vec<Outcome>> {
+        let mut fresh = self.fresh;
+        fresh.transform = None;
         let flags = self.fresh.flags(&cases[0]);
         let is_worn = self.history.len() >= CASES_PER_PROCESS || self.history_bytes >= BYTES_PER_PROCESS;
         let running = self.session.take().filter(|session| session.flags == flags && !is_worn);
         if running.is_none() {
             (self.history, self.history_bytes) = (Vec::new(), 0);
         }
-        if !self.stays_running {
-            return self.fresh.run_some(cases);
+        if !self.stays_running || self.fresh.sits_out(&cases[0]) {
+            return fresh.run_some(cases);
         }
         let session = match running.map_or_else(|| Session::start(self.fresh, &flags), |session| Ok(Ok(session)))? {
             Ok(session) => session,
             Err(outcome) => {
                 self.stays_running = matches!(self.hosting, Hosting::Hosts { .. });
                 if !outcome.crashed() {
-                    return self.fresh.run_some(cases);
+                    return fresh.run_some(cases);
                 }
                 self.remember(&[&cases[0]]);
                 return Ok(vec![outcome]);

@@ -5,11 +5,14 @@ pub mod classes;
 pub mod code;
 mod dice;
 pub mod jit;
+pub(crate) mod ladder;
 pub mod loader;
 pub mod memory;
 pub mod mutate;
 mod reduce;
 pub mod source;
+mod threads;
+mod without;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -18,6 +21,7 @@ use std::str::FromStr;
 use proptest::strategy::BoxedStrategy;
 use serde::{Deserialize, Serialize};
 
+pub use self::without::Without;
 use crate::engines::FreshEngine;
 use crate::{Case, Class, Outcome, Pair, Result};
 
@@ -28,6 +32,8 @@ pub const NEWEST_CLASS_VERSION: u16 = 69;
 pub struct Context<'a> {
     /// The newest class version that both JVMs take.
     pub class_version: u16,
+    /// Whether programs print only the classes of exceptions.
+    pub ignore_messages: bool,
     /// The programs that `mutate` starts from.
     pub corpus: &'a [PathBuf],
     pub engines: Pair<FreshEngine<'a>>,
@@ -42,7 +48,8 @@ pub trait Generator: Send + Sync {
         Setting::default()
     }
 
-    /// What the reference did with a case, as entries for the report's table of results.
+    /// What the reference did with a case, as entries for the report's table of results. If a case needs no
+    /// reference, it gets the subject's outcome.
     fn results(&self, reference: &Outcome) -> Vec<String>;
 
     /// What the user should know about the cases, such as programs that were left out.
@@ -58,6 +65,11 @@ pub trait Generator: Send + Sync {
     /// The case, changed to print its values, if it prints only digests of them.
     fn with_values(&self, _case: &Case) -> Option<Case> {
         None
+    }
+
+    /// The case, changed to try for longer, if it fails only by chance. It is confirmed and saved in this form.
+    fn insistent(&self, case: &Case) -> Case {
+        case.clone()
     }
 
     /// Takes note of what the reference did, which may change later strategies.
@@ -98,27 +110,40 @@ pub struct Setting {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    Ladder,
     Code,
     Classes,
     Loader,
     Memory,
     Jit,
     Source,
+    Threads,
     Mutate,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 7] =
-        [Kind::Code, Kind::Classes, Kind::Loader, Kind::Memory, Kind::Jit, Kind::Source, Kind::Mutate];
+    pub const ALL: [Kind; 9] = [
+        Kind::Ladder,
+        Kind::Code,
+        Kind::Classes,
+        Kind::Loader,
+        Kind::Memory,
+        Kind::Jit,
+        Kind::Source,
+        Kind::Threads,
+        Kind::Mutate,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
+            Kind::Ladder => "ladder",
             Kind::Code => "code",
             Kind::Classes => "classes",
             Kind::Loader => "loader",
             Kind::Memory => "memory",
             Kind::Jit => "jit",
             Kind::Source => "source",
+            Kind::Threads => "threads",
             Kind::Mutate => "mutate",
         }
     }
@@ -126,25 +151,38 @@ impl Kind {
     /// What its cases' [`features`](Case::features) are.
     pub fn feature_name(self) -> &'static str {
         match self {
+            Kind::Ladder => "opcodes and features",
             Kind::Code => "opcodes",
             Kind::Classes => "instructions and class features",
             Kind::Loader => "kinds of damage",
             Kind::Memory => "kinds of step",
             Kind::Jit => "opcodes and forms",
             Kind::Source => "forms",
+            Kind::Threads => "kinds of access and classes",
             Kind::Mutate => "kinds of change",
+        }
+    }
+
+    /// How many jobs a campaign has, if it may keep so many cores busy.
+    pub(crate) fn jobs(self, cores: usize) -> usize {
+        match self {
+            Kind::Ladder => 1,
+            Kind::Threads => (cores / 2).max(1),
+            _ => cores,
         }
     }
 
     pub fn generator(self, context: &Context) -> Result<Box<dyn Generator>> {
         let class_version = context.class_version.min(NEWEST_CLASS_VERSION);
         Ok(match self {
-            Kind::Code => Box::new(code::CodeGenerator { class_version }),
+            Kind::Ladder => Box::new(ladder::LadderGenerator { class_version }),
+            Kind::Code => Box::new(code::CodeGenerator { class_version, ignore_messages: context.ignore_messages }),
             Kind::Classes => Box::new(classes::ClassesGenerator { class_version }),
+            Kind::Threads => Box::new(threads::ThreadsGenerator::new(class_version)?),
             Kind::Mutate => Box::new(mutate::MutateGenerator::new(context.corpus, context.engines.reference)?),
             Kind::Loader => Box::new(loader::LoaderGenerator::new(class_version)?),
             Kind::Memory => Box::new(memory::MemoryGenerator::new(&context.engines)?),
-            Kind::Jit => Box::new(jit::JitGenerator::new(class_version)?),
+            Kind::Jit => Box::new(jit::JitGenerator::new(class_version, context.ignore_messages)?),
             Kind::Source => Box::new(source::SourceGenerator::new(context)?),
         })
     }

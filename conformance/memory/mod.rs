@@ -34,10 +34,10 @@ pub struct MemoryDiff {
 impl MemoryDiff {
     /// Runs the program on the reference and then on the subject. A JVM interprets, unless its
     /// command or the program's arguments choose a mode, because compiled code allocates less.
-    pub fn run(jvms: &Pair<Jvm>, invocation: &Invocation) -> Result<MemoryDiff> {
+    pub fn run(jvms: &Pair<Jvm>, invocations: &Pair<Invocation>) -> Result<MemoryDiff> {
         let support = Support::new()?;
         let mut all_interpret = true;
-        let runs = jvms.try_map(|jvm| {
+        let runs = jvms.zip(invocations).try_map(|&(jvm, invocation)| {
             let whole = jvm.clone().with(&invocation.arguments);
             all_interpret &= !whole.chooses_mode() || whole.interprets();
             // Sizes that adapt to the time that collections take would differ from run to run.

@@ -43,12 +43,15 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> anyhow::Result<bool> {
-        let jvms = self.jvms.resolve()?;
+        let (jvms, transform) = self.jvms.resolve()?;
         let invocation = Invocation { stdin: self.stdin, timeout: self.timeout, ..Invocation::new(self.arguments) };
+        let made = transform.map(|transform| transform.program(&invocation.arguments)).transpose()?;
+        let arguments = made.as_ref().map_or(&invocation.arguments, |(arguments, _)| arguments).clone();
+        let invocations = Pair { subject: Invocation { arguments, ..invocation.clone() }, reference: invocation };
         let (verdict, end) = if self.memory {
-            compare_memory(&jvms, &invocation, self.json, self.html)?
+            compare_memory(&jvms, &invocations, self.json, self.html)?
         } else {
-            compare_output(&jvms, &invocation, self.json)?
+            compare_output(&jvms, &invocations, self.json)?
         };
         if let Verdict::NotCompared(excuse) = verdict {
             anyhow::bail!("{excuse} ({end})");
@@ -58,9 +61,9 @@ impl Diff {
 }
 
 /// Gives the verdict, and how the reference ended.
-fn compare_output(jvms: &Pair<Jvm>, invocation: &Invocation, json: bool) -> anyhow::Result<(Verdict, End)> {
+fn compare_output(jvms: &Pair<Jvm>, invocations: &Pair<Invocation>, json: bool) -> anyhow::Result<(Verdict, End)> {
     // One after the other, as the program may use files or ports.
-    let outcomes = jvms.try_map(|jvm| jvm.run(invocation))?;
+    let outcomes = jvms.zip(invocations).try_map(|(jvm, invocation)| jvm.run(invocation))?;
     let verdict = judge(&outcomes, Comparison::Everything);
     let out = &mut io::stdout().lock();
     if json {
@@ -75,11 +78,11 @@ fn compare_output(jvms: &Pair<Jvm>, invocation: &Invocation, json: bool) -> anyh
 
 fn compare_memory(
     jvms: &Pair<Jvm>,
-    invocation: &Invocation,
+    invocations: &Pair<Invocation>,
     json: bool,
     html: Option<PathBuf>,
 ) -> anyhow::Result<(Verdict, End)> {
-    let diff = MemoryDiff::run(jvms, invocation)?;
+    let diff = MemoryDiff::run(jvms, invocations)?;
     let out = &mut io::stdout().lock();
     if json {
         let mut document = serde_json::to_value(&diff)?;
@@ -93,7 +96,7 @@ fn compare_memory(
         conclude(out, diff.result, &diff.outcomes)?;
     }
     if let Some(path) = html {
-        let program = invocation.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ");
+        let program = invocations.reference.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ");
         std::fs::write(&path, diff.to_html(&program)).with_context(|| path.display().to_string())?;
     }
     Ok((diff.result, diff.outcomes.reference.end))

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use cupping_conformance::campaign::{Budget, Campaign, Report, Shard, Summary};
-use cupping_conformance::generators::Kind;
+use cupping_conformance::Support;
+use cupping_conformance::campaign::{Budget, Campaign, DRIVER_VERSION, Report, Scorecard, Shard, Summary};
+use cupping_conformance::generators::{Kind, Without};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -24,7 +25,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
   cupping fuzz --subject /path/to/java --ignore-messages --time 10m
   cupping fuzz --generator mutate --corpus build/classes")]
 pub struct Fuzz {
-    /// What to generate: code, classes, loader, memory, jit, source or mutate. May be repeated [default: all; mutate only with --corpus]
+    /// What to generate: ladder, code, classes, loader, memory, jit, source, threads or mutate. May be repeated [default: all that fit the other options]
     #[arg(long = "generator", value_name = "NAME", value_delimiter = ',')]
     generators: Vec<Kind>,
     /// Programs for mutate: class files, folders or jars. May be repeated
@@ -35,6 +36,9 @@ pub struct Fuzz {
     /// Compare only the classes of exceptions in generated programs, since each JVM may word their messages
     #[arg(long)]
     ignore_messages: bool,
+    /// Leave out an opcode, or long, float, double, arrays, switches, subroutines, monitors or handles. May be repeated
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    without: Vec<Without>,
     /// The same seed gives the same cases [default: a new one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -52,7 +56,7 @@ pub struct Fuzz {
     /// Start both JVMs anew for each case, which is far slower
     #[arg(long)]
     fresh: bool,
-    /// The newest class file version to generate; below 52, only for code [default: the newest that both JVMs take]
+    /// The newest class file version to generate; below 52, only for ladder and code [default: the newest that both JVMs take]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(45..))]
     class_version: Option<u16>,
     /// Run only part I of N; give all parts the same seed
@@ -76,21 +80,41 @@ pub struct Fuzz {
 }
 
 impl Fuzz {
-    pub fn run(self) -> anyhow::Result<bool> {
+    /// Those that were asked for, or else all that fit the other options, in their order.
+    fn generators(&self) -> anyhow::Result<Vec<Kind>> {
+        let is_basic = |kind| matches!(kind, Kind::Ladder | Kind::Code);
+        let is_old = self.class_version.is_some_and(|version| version < DRIVER_VERSION);
         let mut generators = Kind::ALL.to_vec();
         generators.retain(|&kind| match self.generators[..] {
-            [] => kind != Kind::Mutate || !self.corpus.is_empty(),
+            [] if kind == Kind::Mutate => !self.corpus.is_empty(),
+            [] if self.jvms.transforms() => kind == Kind::Code,
+            [] => is_basic(kind) || !is_old && self.without.is_empty(),
             _ => self.generators.contains(&kind),
         });
         let mutates = generators.contains(&Kind::Mutate);
         anyhow::ensure!(mutates != self.corpus.is_empty(), "the mutate generator and --corpus go together");
-        let fits_version = self.class_version.is_none_or(|version| version >= 52) || generators == [Kind::Code];
-        anyhow::ensure!(fits_version, "a --class-version below 52 needs --generator code");
+        let fits_version = !is_old || generators.iter().all(|&kind| is_basic(kind));
+        anyhow::ensure!(fits_version, "a --class-version below 52 is only for the generators ladder and code");
+        let fits_without = self.without.is_empty() || !generators.contains(&Kind::Source);
+        anyhow::ensure!(fits_without, "the source generator does not take --without");
+        Ok(generators)
+    }
+
+    pub fn run(self) -> anyhow::Result<bool> {
+        let generators = self.generators()?;
         // A clean run leaves nothing behind, unless its report may be wanted.
         let keeps_reports = self.out.is_some() || self.shard != Shard::WHOLE;
-        let time = Budget::Time(self.time.unwrap_or(DEFAULT_TIME) / generators.len() as u32);
+        // The ladder takes as long as it needs.
+        let sharing = generators.iter().filter(|&&kind| kind != Kind::Ladder).count().max(1);
+        let time = Budget::Time(self.time.unwrap_or(DEFAULT_TIME) / sharing as u32);
+        let ((jvms, transform), mut without) = (self.jvms.resolve()?, Without::default());
+        self.without.iter().for_each(|more| without.extend(more));
         let mut campaign = Campaign {
-            jvms: self.jvms.resolve()?,
+            jvms,
+            // A tool may move locals and lines, which messages name.
+            ignore_messages: self.ignore_messages || transform.is_some(),
+            transform,
+            without,
             generator: generators[0],
             corpus: self.corpus,
             known: self.known.load()?,
@@ -100,7 +124,6 @@ impl Fuzz {
             shard: self.shard,
             jobs: self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from),
             fresh: self.fresh,
-            ignore_messages: self.ignore_messages,
             class_version: self.class_version,
             timeout: self.timeout,
             max_findings: self.max_findings.get(),
@@ -108,8 +131,13 @@ impl Fuzz {
             out: self.out.unwrap_or_else(|| "cupping-findings".into()),
         };
         let stop = stop_on_signals()?;
-        let (out, mut reports) = (&mut io::stdout(), Vec::new());
+        let (out, mut reports) = (&mut io::stdout(), Vec::<Report>::new());
+        let mut skipped = Vec::new();
         for generator in generators.into_iter().take_while(|_| !stop.load(Ordering::Relaxed)) {
+            if is_beyond(&mut campaign, generator, &reports)? {
+                skipped.push(generator.name());
+                continue;
+            }
             campaign.generator = generator;
             let report = run_with_progress(&campaign, &stop)?;
             let summary = Summary::new(&campaign, report, stop.load(Ordering::Relaxed));
@@ -122,11 +150,16 @@ impl Fuzz {
             reports.push(summary.report);
         }
         let interrupted = stop.load(Ordering::Relaxed);
+        let scorecard = Scorecard::of(&Vec::from_iter(&reports));
         if self.json {
             let commands = campaign.jvms.map(ToString::to_string);
-            let document =
-                json!({"format": JSON_FORMAT, "commands": commands, "interrupted": interrupted, "reports": reports});
+            let document = json!({"format": JSON_FORMAT, "commands": commands, "interrupted": interrupted, "reports": reports, "skipped": skipped, "scorecard": scorecard});
             writeln!(out, "{document:#}")?;
+        } else {
+            if !skipped.is_empty() {
+                writeln!(out, "\nskipped, since their cases need what failed on the ladder: {}", skipped.join(", "))?;
+            }
+            super::scorecard::print(out, &scorecard)?;
         }
         if reports.iter().any(|report| report.differed > 0) {
             return Ok(false);
@@ -135,6 +168,16 @@ impl Fuzz {
         anyhow::ensure!(!reports.iter().any(Report::compared_nothing), "no case could be compared");
         Ok(true)
     }
+}
+
+/// Leaves out of later cases the opcodes that failed on the ladder, and says if a generator cannot do without them.
+fn is_beyond(campaign: &mut Campaign, generator: Kind, reports: &[Report]) -> anyhow::Result<bool> {
+    let mut lacking = Without::default();
+    for opcode in reports.iter().flat_map(|report| &report.lacking).filter_map(|name| name.parse().ok()) {
+        lacking.extend(&opcode);
+    }
+    campaign.without.extend(&lacking);
+    Ok(!lacking.is_empty() && (generator != Kind::Code || !lacking.needed_to_print(&Support::new()?).is_empty()))
 }
 
 fn run_with_progress(campaign: &Campaign, stop: &AtomicBool) -> anyhow::Result<Report> {

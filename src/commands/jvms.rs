@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use cupping_conformance::{Jvm, Known, Pair};
+use cupping_conformance::{Jvm, Known, Pair, Transform};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 #[derive(clap::Args)]
@@ -17,21 +17,30 @@ pub struct JvmOptions {
     /// The JVM to hold it to [default: the JDK's java -XX:+UseSerialGC -XX:-OmitStackTraceInFastThrow]
     #[arg(long, value_name = "CMD")]
     reference: Option<Jvm>,
+    /// A tool that rewrites the jar {in} as {out}. The subject runs its output, and is by default the reference
+    #[arg(long, value_name = "CMD")]
+    transform: Option<Jvm>,
 }
 
 impl JvmOptions {
-    pub fn resolve(self) -> anyhow::Result<Pair<Jvm>> {
+    pub fn transforms(&self) -> bool {
+        self.transform.is_some()
+    }
+
+    pub fn resolve(self) -> anyhow::Result<(Pair<Jvm>, Option<Transform>)> {
+        let reference = || self.reference.clone().map_or_else(Jvm::default_reference, Ok);
         let subject = match self.subject {
             Some(jvm) => jvm,
+            None if self.transform.is_some() => reference()?,
             None => super::vm::as_subject()?,
         };
-        Ok(Pair { subject, reference: self.reference.map_or_else(Jvm::default_reference, Ok)? })
+        Ok((Pair { subject, reference: reference()? }, self.transform.map(Transform::new)))
     }
 }
 
 #[derive(clap::Args)]
 pub struct KnownOption {
-    /// A JSON file of differences to count as known, each with its reason
+    /// A JSON file of differences to count as known, each with its reason; or jdk-releases, for those between OpenJDK's
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
 }

@@ -13,6 +13,7 @@ mod jvms;
 mod reduce;
 mod replay;
 mod report;
+mod scorecard;
 mod snapshot;
 mod surroundings;
 mod verdict;

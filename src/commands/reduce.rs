@@ -52,13 +52,16 @@ impl Reduce {
                 self.main.is_none() && self.arguments.is_empty(),
                 "a finding has its own main class and arguments"
             );
-            Finding::load(&self.path).map(|finding| (finding.origin, finding.case))?
+            let Finding { origin, case, transform, .. } = Finding::load(&self.path)?;
+            anyhow::ensure!(transform.is_none() || self.jvms.transforms(), "this finding needs --transform");
+            (origin, Case { transformed: None, ..case })
         } else {
             (None, program(&self.path, self.main, self.arguments)?)
         };
-        let (jvms, support, stop) = (self.jvms.resolve()?, Support::new()?, stop_on_signals()?);
-        let (engines, bar, before) =
+        let ((jvms, transform), support, stop) = (self.jvms.resolve()?, Support::new()?, stop_on_signals()?);
+        let (mut engines, bar, before) =
             (FreshEngine::pair(&jvms, &support, self.timeout), ProgressBar::new_spinner(), case.size());
+        engines.subject.transform = transform.as_ref();
         let may_go_on = |smallest: &Case| {
             bar.set_message(format!("{} of {before} bytes", smallest.size()));
             bar.elapsed() < self.time && !stop.load(Ordering::Relaxed)

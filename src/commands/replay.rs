@@ -40,8 +40,17 @@ impl Replay {
                 findings.push((Finding::load(&folder)?, folder));
             }
         }
-        let (known, jvms, support) = (self.known.load()?, self.jvms.resolve()?, Support::new()?);
+        let (known, (jvms, transform), support) = (self.known.load()?, self.jvms.resolve()?, Support::new()?);
         let mut engines = FreshEngine::pair(&jvms, &support, self.timeout);
+        if let Some(transform) = &transform {
+            transform.check(&support)?;
+            engines.subject.transform = Some(transform);
+            findings.iter_mut().for_each(|(finding, _)| finding.case.transformed = None);
+        }
+        for (finding, folder) in findings.iter().filter(|_| transform.is_none()) {
+            let can_run = finding.transform.is_none() || finding.case.transformed.is_some();
+            anyhow::ensure!(can_run, "{} is a failure of a tool, which needs --transform", folder.display());
+        }
         let out = &mut std::io::stdout().lock();
         let (mut entries, mut differed, mut not_compared) = (Vec::new(), 0, 0);
         for (Finding { case, origin, .. }, folder) in &findings {

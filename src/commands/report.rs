@@ -1,10 +1,11 @@
 //! `cupping report`: the sum of campaigns' saved reports.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use cupping_conformance::campaign::{self, Methods, Summary, to_html, to_junit};
+use cupping_conformance::campaign::{self, Methods, Summary, scorecards, to_html, to_junit};
 use cupping_conformance::generators::Kind;
 use cupping_conformance::quoted;
 use serde_json::json;
@@ -43,9 +44,17 @@ impl Report {
         }
         let out = &mut io::stdout().lock();
         if self.json {
-            writeln!(out, "{:#}", json!({"format": JSON_FORMAT, "campaigns": campaigns}))?;
+            writeln!(
+                out,
+                "{:#}",
+                json!({"format": JSON_FORMAT, "campaigns": campaigns, "scorecards": BTreeMap::from_iter(scorecards(&campaigns))})
+            )?;
         } else {
             campaigns.iter().try_for_each(|summary| summarise(out, summary))?;
+            for (subject, scorecard) in scorecards(&campaigns) {
+                write!(out, "\nsubject: {subject}")?;
+                super::scorecard::print(out, &scorecard)?;
+            }
         }
         if campaigns.iter().any(|summary| summary.report.differed > 0) {
             return Ok(false);
@@ -57,7 +66,7 @@ impl Report {
     }
 }
 
-pub fn summarise(out: &mut impl Write, Summary { report, commands, .. }: &Summary) -> io::Result<()> {
+pub fn summarise(out: &mut impl Write, Summary { report, commands, transform, .. }: &Summary) -> io::Result<()> {
     let campaign::Report { generator, seed, cases, seconds, agreed, differed, .. } = *report;
     let (rate, not_compared) = (cases as f64 / seconds, report.not_compared.values().sum::<u64>());
     writeln!(out, "{generator}: {cases} cases in {seconds:.1} s ({rate:.0} a second), seed {seed}")?;
@@ -109,7 +118,8 @@ pub fn summarise(out: &mut impl Write, Summary { report, commands, .. }: &Summar
         }
         let (folder, jvms) = (quoted(&finding.folder), commands.map(quoted));
         writeln!(out, "  saved in {}", finding.folder.display())?;
-        writeln!(out, "  cupping replay {folder} --subject {} --reference {}", jvms.subject, jvms.reference)?;
+        let tool = transform.as_ref().map_or(String::new(), |tool| format!(" --transform {}", quoted(tool)));
+        writeln!(out, "  cupping replay {folder} --subject {} --reference {}{tool}", jvms.subject, jvms.reference)?;
     }
     Ok(())
 }

@@ -132,7 +132,9 @@ fn no_two_mutants_that_differ_have_the_same_dumps(#[case] kind: Kind, #[case] co
     let (reference, support) = (Jvm::default_reference().unwrap(), Support::new().unwrap());
     let jvms = Pair { subject: reference.clone(), reference };
     let engines = FreshEngine::pair(&jvms, &support, Duration::from_secs(60));
-    let generator = kind.generator(&Context { class_version: 61, corpus: &[project.path("out")], engines }).unwrap();
+    let generator = kind
+        .generator(&Context { class_version: 61, ignore_messages: false, corpus: &[project.path("out")], engines })
+        .unwrap();
     let (strategy, mut runner) = (generator.strategy(), TestRunner::deterministic());
 
     let originals = javac::compile(&[("Program.java", PROGRAM)], &["-g"]).unwrap();

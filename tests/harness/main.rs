@@ -5,6 +5,9 @@ mod differences;
 mod evidence;
 mod memory;
 mod support;
+mod threads;
+mod transform;
+mod young;
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
@@ -64,7 +67,7 @@ fn diff_gives_both_jvms_the_same_input(folder: TempDir) {
 #[case::open_quote("java 'x", "diff -- -version", "a quote is left open")]
 #[case::both_hang("java", "diff --timeout 1s -- -Dsleep=1000000 -cp . Program", "the reference ran into")]
 #[case::broken_reference("java", "fuzz --reference false", "does not run Java programs")]
-#[case::unknown_generator("java", "fuzz --generator tea", "code, classes, loader")]
+#[case::unknown_generator("java", "fuzz --generator tea", "ladder, code, classes")]
 #[case::bad_shard("java", "fuzz --shard 3/2", "from 1 to N")]
 #[case::no_findings("java", "replay .", "holds no finding.json")]
 fn bad_set_up_is_status_2(folder: TempDir, #[case] subject: &str, #[case] line: &str, #[case] text: &str) {

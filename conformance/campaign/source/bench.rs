@@ -1,5 +1,6 @@
 //! Runs the methods of a compiled program, any of them and in any order.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -58,7 +59,12 @@ impl Bench {
     ) -> Result<Run> {
         let scratch = tempfile::tempdir_in(self.folder.path())?;
         let mut arguments = [engine.flags(&self.case), logging.flags()].concat();
-        arguments.extend(["-cp".to_owned(), format!("../{CLASSES}"), self.case.main.clone()]);
+        let class_path = match engine.transformed(&self.case)? {
+            Ok(Cow::Borrowed(_)) => format!("../{CLASSES}"),
+            Ok(Cow::Owned(case)) => engine.support.write(&case, scratch.path()).map(|()| CLASSES.to_owned())?,
+            Err(outcome) => return Ok(Run { digests: Vec::new(), outcome }),
+        };
+        arguments.extend(["-cp".to_owned(), class_path, self.case.main.clone()]);
         arguments.extend(methods.iter().map(usize::to_string));
         let folder = Some(scratch.path().to_owned());
         let invocation = Invocation { folder, timeout: engine.timeout, ..Invocation::new(arguments) };

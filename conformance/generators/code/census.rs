@@ -22,7 +22,7 @@ pub fn counting(case: &Case) -> Option<Case> {
         main: CENSUS.to_owned(),
         arguments: vec![case.main.clone()],
         classes: vec![Class { name: case.main.clone(), bytes: assemble(&text, &mut KnownClasses).ok()? }],
-        support: &[CENSUS, "cupping.driver.Trace"],
+        support: &[CENSUS, "cupping.driver.Trace", "cupping.driver.Bootstraps"],
         ..Case::default()
     })
 }

@@ -13,6 +13,7 @@ use super::program::{Action, Dispatch, Field, Guard, Method, Program, Step};
 use super::types::{INT, OBJECT, OWN, THROWABLE};
 
 pub const TRACE: &str = "cupping/driver/Trace";
+pub const BOOTSTRAPS: &str = "cupping/driver/Bootstraps";
 
 /// The class so far. Only what the emitted code uses goes into it, which keeps findings small.
 pub struct Parts<'a> {
@@ -95,9 +96,9 @@ impl Parts<'_> {
         self.class.pool.field_ref(OWN.class_name(), field.name(), field.of.0)
     }
 
-    /// A bootstrap method of `Trace`, with one static argument.
+    /// A method of `Bootstraps.java`, with one static argument.
     pub fn bootstrap(&mut self, name: &str, descriptor: &str, argument: u16) -> u16 {
-        let method = self.class.pool.method_ref(TRACE, name, descriptor);
+        let method = self.class.pool.method_ref(BOOTSTRAPS, name, descriptor);
         let method_handle = self.class.pool.method_handle(ReferenceKind::InvokeStatic, method);
         self.bootstraps.push(BootstrapMethod { method_handle, arguments: vec![argument] });
         self.bootstraps.len() as u16 - 1

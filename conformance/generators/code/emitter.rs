@@ -78,6 +78,9 @@ impl<'a, 'p> Emitter<'a, 'p> {
 
     pub fn main(mut self) -> CodeBuilder {
         let method = self.method;
+        if self.parts.program.ignore_messages {
+            self.trace("ignoreMessages", "()V");
+        }
         self.announce_subroutines(Opcode::Iconst1);
         if self.parts.program.hot {
             self.rounds();

@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 use cupping_classfile::builder::ClassBuilder;
 use proptest::prelude::*;
 
-pub(super) use self::class::KnownClasses;
+pub(super) use self::class::{KnownClasses, mnemonics};
 pub use self::program::Program;
 use super::Generator;
 use super::choice::choice;
@@ -44,24 +44,36 @@ pub(super) fn hot_programs(class_version: u16) -> impl Strategy<Value = Program>
     Reducing(strategy::program(class_version, 40).prop_map(Program::heat))
 }
 
-/// Cases of mixed sizes. Most faults show in a short program, which costs a fraction of a long one.
+/// Cases of mixed sizes.
 pub fn cases(class_version: u16) -> impl Strategy<Value = Case> {
+    mixed_programs(class_version).prop_map(|program| program.to_case())
+}
+
+/// Most faults show in a short program, which costs a fraction of a long one.
+fn mixed_programs(class_version: u16) -> impl Strategy<Value = Program> {
     let sized = |steps| programs(class_version, steps);
-    choice![80 => sized(9), 17 => sized(24), 3 => sized(80)].prop_map(|program| program.to_case())
+    choice![80 => sized(9), 17 => sized(24), 3 => sized(80)]
 }
 
 impl Program {
+    /// The same program, which prints only the classes of exceptions if it is told to.
+    pub fn ignoring_messages(self, ignore_messages: bool) -> Program {
+        Program { ignore_messages, ..self }
+    }
+
     pub fn to_class(&self) -> ClassBuilder {
         class::build(self)
     }
 
     pub fn to_case(&self) -> Case {
         let bytes = self.to_class().to_bytes().expect("programs are far below the format's limits");
+        let support = &["cupping.driver.Trace", "cupping.driver.Bootstraps"];
+        let bootstraps = memchr::memmem::find(&bytes, class::BOOTSTRAPS.as_bytes()).is_some();
         Case {
             main: CLASS_NAME.to_owned(),
             features: class::mnemonics(&bytes).expect("the class was just written"),
             classes: vec![Class { name: CLASS_NAME.to_owned(), bytes }],
-            support: &["cupping.driver.Trace"],
+            support: if bootstraps { support } else { &support[..1] },
             ..Case::default()
         }
     }
@@ -70,11 +82,15 @@ impl Program {
 #[derive(Clone)]
 pub(super) struct CodeGenerator {
     pub class_version: u16,
+    pub ignore_messages: bool,
 }
 
 impl Generator for CodeGenerator {
     fn strategy(&self) -> BoxedStrategy<Case> {
-        cases(self.class_version).boxed()
+        let CodeGenerator { class_version, ignore_messages } = *self;
+        mixed_programs(class_version)
+            .prop_map(move |program| program.ignoring_messages(ignore_messages).to_case())
+            .boxed()
     }
 
     fn results(&self, reference: &Outcome) -> Vec<String> {

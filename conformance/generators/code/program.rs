@@ -15,6 +15,8 @@ pub struct Program {
     pub(super) calls: u8,
     /// Whether `main` calls it many times, and prints digests in place of values.
     pub(super) hot: bool,
+    /// Whether it prints only the classes of exceptions.
+    pub(super) ignore_messages: bool,
 }
 
 impl Program {

@@ -24,7 +24,7 @@ pub fn program(newest_version: u16, steps: usize) -> impl Strategy<Value = Progr
     let methods = (method(steps, 12), vec(method(steps / 8, 2), 0..=2));
     (versions, methods, 2..=3u8).prop_map(|(class_version, (first, mut methods), calls)| {
         methods.insert(0, first);
-        Program { class_version, methods, calls, hot: false }
+        Program { class_version, methods, calls, hot: false, ignore_messages: false }
     })
 }
 

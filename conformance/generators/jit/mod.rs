@@ -39,23 +39,24 @@ const WORK: usize = 1_000_000;
 #[derive(Clone)]
 pub struct JitGenerator {
     class_version: u16,
+    ignore_messages: bool,
     world: Arc<[Class]>,
 }
 
 impl JitGenerator {
-    pub fn new(class_version: u16) -> Result<JitGenerator> {
+    pub fn new(class_version: u16, ignore_messages: bool) -> Result<JitGenerator> {
         let mut world = compile(&[WORLD, crate::support::TRACE], &["--release", "8"])?;
         world.retain(|class| class.name.starts_with("generated."));
-        Ok(JitGenerator { class_version, world: world.into() })
+        Ok(JitGenerator { class_version, ignore_messages, world: world.into() })
     }
 }
 
 impl Generator for JitGenerator {
     fn strategy(&self) -> BoxedStrategy<Case> {
-        let JitGenerator { class_version, world } = self.clone();
+        let JitGenerator { class_version, ignore_messages, world } = self.clone();
         choice![
-            2 => Reducing(any::<u64>().prop_map(Plan::draw)).prop_map(move |plan| plan.to_case(class_version, &world)),
-            1 => code::hot_programs(class_version).prop_map(|program| program.to_case()),
+            2 => Reducing(any::<u64>().prop_map(Plan::draw)).prop_map(move |plan| plan.to_case(class_version, ignore_messages, &world)),
+            1 => code::hot_programs(class_version).prop_map(move |program| program.ignoring_messages(ignore_messages).to_case()),
         ]
         .boxed()
     }
@@ -109,8 +110,10 @@ impl Plan {
         Plan { methods, rounds: (WORK / cost).clamp(200, dice.pick(&[400, 400, 1000, 12_000])) }
     }
 
-    fn to_case(&self, class_version: u16, world: &[Class]) -> Case {
+    fn to_case(&self, class_version: u16, ignore_messages: bool, world: &[Class]) -> Case {
         let Writer { text, features, .. } = Writer::write(&self.methods, self.rounds, class_version);
+        let prologue = if ignore_messages { "invokestatic cupping/driver/Trace ignoreMessages ()V" } else { "" };
+        let text = text.replace("PROLOGUE", prologue);
         Case {
             main: CLASS_NAME.to_owned(),
             classes: [Class::assembled(CLASS_NAME, &text)].into_iter().chain(world.to_vec()).collect(),
@@ -136,7 +139,7 @@ mod tests {
 
     #[test]
     fn every_form_is_generated_and_assembles() {
-        let seen: BTreeSet<_> = (0..400).flat_map(|seed| Plan::draw(seed).to_case(61, &[]).features).collect();
+        let seen: BTreeSet<_> = (0..400).flat_map(|seed| Plan::draw(seed).to_case(61, false, &[]).features).collect();
         let missing: Vec<_> = grammar::FORMS.iter().map(|form| form.name).filter(|name| !seen.contains(name)).collect();
         assert_eq!(missing, [""; 0]);
     }

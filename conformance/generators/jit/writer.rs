@@ -20,7 +20,7 @@ const EPILOGUE: &str = "aload 4 invokestatic generated/World see (Lgenerated/Box
     aload 13 invokestatic java/util/Arrays hashCode ([J)I iadd iload_1 ixor iload_2 isub iload 6 iadd ireturn\n";
 
 /// The main loop, which a compiler enters while it runs.
-const MAIN: &str = "invokestatic cupping/driver/Trace fold ()V
+const MAIN: &str = "PROLOGUE invokestatic cupping/driver/Trace fold ()V
     iconst_0 iconst_1 invokestatic generated/World shape (II)Lgenerated/Shape; astore_2 iconst_0 istore_1
     again: iload_1 iload_1 ldc -1640531535 imul iload_1 bipush 13 irem aload_2
     new generated/Box dup iload_1 iconst_3 invokespecial generated/Box <init> (II)V

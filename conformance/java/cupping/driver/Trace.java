@@ -1,9 +1,5 @@
 package cupping.driver;
 
-import java.lang.invoke.CallSite;
-import java.lang.invoke.ConstantCallSite;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.util.Set;
@@ -35,6 +31,7 @@ public final class Trace {
     private static int[] loggedMarks;
     private static int logged;
     private static Set<String> exceptions;
+    private static boolean withoutMessages;
     private static boolean hot;
     private static boolean folding;
     private static boolean subroutines;
@@ -45,6 +42,7 @@ public final class Trace {
     /** Forgets an earlier case that did not end in good order. */
     static void reset() {
         length = 0;
+        withoutMessages = false;
         hot = false;
         folding = false;
         subroutines = false;
@@ -86,6 +84,9 @@ public final class Trace {
     /** Also prints the method and line that the exception came from. */
     public static void locate(Throwable thrown) {
         caught(thrown);
+        if (withoutMessages) {
+            return;
+        }
         for (StackTraceElement frame : thrown.getStackTrace()) {
             if (frame.getClassName().startsWith("generated.")) {
                 text(frame.getMethodName());
@@ -94,6 +95,11 @@ public final class Trace {
                 return;
             }
         }
+    }
+
+    /** From now on, only the class of an exception is printed. */
+    public static void ignoreMessages() {
+        withoutMessages = true;
     }
 
     /** HotSpot renumbers locals in some methods with subroutines, and its messages then give the new numbers. */
@@ -177,16 +183,6 @@ public final class Trace {
         length = 0;
     }
 
-    /** The bootstrap method of generated {@code invokedynamic} instructions. */
-    public static CallSite link(MethodHandles.Lookup caller, String name, MethodType type, MethodHandle target) {
-        return new ConstantCallSite(target);
-    }
-
-    /** The bootstrap method of generated dynamic constants. */
-    public static Object constant(MethodHandles.Lookup caller, String name, Class<?> type, Object value) {
-        return value;
-    }
-
     private static void object(Object value, int depth) {
         if (value == null) {
             text("null");
@@ -196,14 +192,15 @@ public final class Trace {
             character('"');
         } else if (value instanceof Throwable) {
             text(value.getClass().getName());
-            if (System.getProperty("cupping.ignoreMessages") == null) {
+            if (!withoutMessages) {
                 character(' ');
                 message(((Throwable) value).getMessage());
             }
         } else if (value instanceof Class) {
             text("class ");
             text(((Class<?>) value).getName());
-        } else if (value instanceof MethodType) {
+        } else if (value.getClass().getName().equals("java.lang.invoke.MethodType")) {
+            // A JVM that lacks the class comes this way too, so it is known by its name.
             text(((MethodType) value).toMethodDescriptorString());
         } else {
             text(value.getClass().getName());
