@@ -18,6 +18,11 @@ fn package_of(place: usize) -> String {
     format!("gene{place:05}")
 }
 
+/// The place in its batch of the first case whose package a text names.
+pub fn first_named(text: &str) -> Option<usize> {
+    text.split("gene").skip(1).find_map(|rest| rest.get(..5)?.parse().ok())
+}
+
 pub fn can_share(case: &Case) -> bool {
     own_classes(case).iter().all(|class| class.name.strip_prefix(PACKAGE).is_some_and(|rest| rest.starts_with('.')))
 }

@@ -1,7 +1,8 @@
 //! A tool that rewrites class files, such as an optimizer. The subject runs what it makes of each case.
 //!
-//! One start of the tool serves many cases, which `batch` keeps apart. If it fails on a batch, the batch is halved until
-//! the failure is one case's, and becomes that case's outcome. Results are remembered, since a finding runs many times.
+//! One start of the tool serves many cases, which `batch` keeps apart. If it fails on a batch, the batch is cut before
+//! the case that its error names, or else halved, until the failure is one case's and becomes that case's outcome.
+//! Results are remembered, since a finding runs many times.
 
 mod batch;
 mod program;
@@ -20,6 +21,9 @@ const MOST_REMEMBERED: usize = 32 << 10;
 
 /// The most results that are handed out at once. A JVM that takes one case at a time asks again for the rest.
 const MOST_RECALLED: usize = 64;
+
+/// However often the tool fails, a batch may start with so many cases.
+const LEAST_ROOM: usize = 32;
 
 /// The classes that the tool made of a case, or how it failed.
 pub(crate) type Product = Result<Vec<Class>, Outcome>;
@@ -75,7 +79,6 @@ impl Transform {
                 return Ok(products.to_vec());
             }
             if count <= 1 {
-                self.room.fetch_max(2, Relaxed);
                 return Ok(vec![self.alone(&cases[0], support)?]);
             }
             match self.run(&batch::merge(&cases[..count]), support)? {
@@ -84,9 +87,12 @@ impl Transform {
                     cases.iter().zip(products).for_each(|(case, product)| self.remember(case, false, product));
                     self.room.fetch_max(count * 2, Relaxed);
                 }
-                Err(_) => {
-                    count /= 2;
-                    self.room.store(count, Relaxed);
+                Err(outcome) => {
+                    count = match batch::first_named(&outcome.transcript()).filter(|&place| place < count) {
+                        Some(place) if self.alone(&cases[place], support)?.is_err() => place,
+                        _ => count / 2,
+                    };
+                    self.room.store(count.max(LEAST_ROOM), Relaxed);
                 }
             }
         }

@@ -6,11 +6,12 @@ use cupping_conformance::{Invocation, Jvm};
 use rstest::rstest;
 use tempfile::TempDir;
 
-use crate::support::{expect, first_finding, fuzz, hotspot};
+use crate::support::{expect, first_finding, fuzz, hotspot, ours};
 use crate::transform::{self, folder, tool};
 
 #[rstest]
 #[case::hotspot(hotspot(""), "")]
+#[case::ours(ours(), "")]
 #[case::java_8(hotspot(""), " --class-version 52")]
 fn only_allowed_outcomes_are_seen(folder: TempDir, #[case] subject: String, #[case] options: &str) {
     let report = fuzz(folder.path(), &subject, &format!("--generator threads --cases 30 --timeout 60s{options}"), 0);
