@@ -12,6 +12,7 @@ use cupping_classpath::{Jdk, locale};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
+use crate::words::{self, quoted};
 use crate::{Error, Outcome, Result, process};
 
 /// Without the second flag, warm code drops the messages of exceptions.
@@ -115,7 +116,7 @@ impl FromStr for Jvm {
     type Err = Error;
 
     fn from_str(line: &str) -> Result<Jvm> {
-        let words = shlex::split(line).unwrap_or_default();
+        let words = words::split(line).unwrap_or_default();
         let (program, arguments) = words.split_first().ok_or_else(|| Error::BadCommand(line.to_owned()))?;
         let program = if program.contains(std::path::is_separator) { anchored(program) } else { program.into() };
         Ok(Jvm::new(program).with(arguments.iter().map(|word| anchored(word))))
@@ -133,12 +134,6 @@ impl fmt::Display for Jvm {
         let words: Vec<_> = self.words().map(quoted).collect();
         f.write_str(&words.join(" "))
     }
-}
-
-/// One word, quoted so that a shell reads it back unchanged.
-pub fn quoted(word: impl AsRef<OsStr>) -> String {
-    let word = word.as_ref().to_string_lossy();
-    shlex::Quoter::new().allow_nul(true).quote(&word).expect("only NUL can be refused").into_owned()
 }
 
 /// One run of a JVM.

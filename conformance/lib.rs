@@ -28,12 +28,14 @@ mod stored;
 mod support;
 mod symptom;
 mod transform;
+mod words;
 
 pub use case::{Case, Class, JavaSource};
 pub use crash::CrashFile;
 pub use error::{Error, Result};
-pub use jvm::{Invocation, Jvm, Pair, quoted};
+pub use jvm::{Invocation, Jvm, Pair};
 pub use outcome::{End, Outcome};
 pub use support::Support;
 pub use symptom::Known;
 pub use transform::Transform;
+pub use words::quoted;

@@ -3,6 +3,8 @@
 //! On Unix each child joins the process group of a small shell that waits for the end of a pipe and
 //! then kills the group. The pipe ends when the child's handle is dropped, and also when the harness
 //! dies of SIGKILL, which no handler could catch. The group covers a JVM behind a wrapper script.
+//!
+//! On Windows each child joins a job that the system ends when its last handle is closed, to the same effect.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -25,13 +27,30 @@ pub(crate) fn run(command: &mut Command, stdin: Stdio, timeout: Duration) -> io:
 
 pub(crate) struct Process {
     pub child: Child,
-    _watchdog: Option<Watchdog>,
+    #[cfg_attr(unix, expect(dead_code, reason = "it acts when it is dropped"))]
+    watchdog: Watchdog,
 }
 
 impl Process {
+    #[cfg(unix)]
     pub fn spawn(command: &mut Command) -> io::Result<Process> {
         let watchdog = Watchdog::over(command)?;
-        Ok(Process { child: command.spawn()?, _watchdog: watchdog })
+        Ok(Process { child: command.spawn()?, watchdog })
+    }
+
+    #[cfg(windows)]
+    pub fn spawn(command: &mut Command) -> io::Result<Process> {
+        use std::os::windows::io::AsRawHandle;
+        use std::os::windows::process::CommandExt;
+        /// It keeps Ctrl-C, which the harness handles, from looking like the child's own end.
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        let job = Watchdog::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        let mut process = Process { child: command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?, watchdog: job };
+        // One that has already ended cannot join, and need not.
+        match process.watchdog.assign_process(process.child.as_raw_handle() as isize) {
+            Err(error) if process.child.try_wait()?.is_none() => Err(error.into()),
+            _ => Ok(process),
+        }
     }
 
     pub fn wait(&mut self, timeout: Duration, outputs: &[&Capture]) -> io::Result<End> {
@@ -64,11 +83,15 @@ impl Drop for Process {
     }
 }
 
+#[cfg(windows)]
+type Watchdog = win32job::Job;
+
+#[cfg(unix)]
 struct Watchdog(Child);
 
+#[cfg(unix)]
 impl Watchdog {
-    #[cfg(unix)]
-    fn over(command: &mut Command) -> io::Result<Option<Watchdog>> {
+    fn over(command: &mut Command) -> io::Result<Watchdog> {
         use std::os::unix::process::CommandExt;
         let shell = Command::new("/bin/sh")
             .args(["-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"])
@@ -78,15 +101,11 @@ impl Watchdog {
             .stderr(Stdio::null())
             .spawn()?;
         command.process_group(shell.id().cast_signed());
-        Ok(Some(Watchdog(shell)))
-    }
-
-    #[cfg(not(unix))]
-    fn over(_: &mut Command) -> io::Result<Option<Watchdog>> {
-        Ok(None)
+        Ok(Watchdog(shell))
     }
 }
 
+#[cfg(unix)]
 impl Drop for Watchdog {
     fn drop(&mut self) {
         // Waiting closes the shell's standard input first, which sets it off.

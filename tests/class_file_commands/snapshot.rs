@@ -136,6 +136,14 @@ fn trimmed_and_added_blank_space_changes_nothing() {
 }
 
 #[test]
+fn a_dump_is_never_named_as_a_device_of_windows() {
+    let project = Project::new();
+    project.assemble("out/A.class", ".class con/Aux");
+    assert_eq!(project.cupping("snapshot out --dir saved --update").0, 0);
+    assert!(project.path("saved/%63on/%41ux.javap").exists());
+}
+
+#[test]
 fn a_later_format_is_refused_by_name() {
     let project = Project::new();
     project.build_cart("hello");
