@@ -11,9 +11,9 @@ use cupping_classpath::Jdk;
 use walkdir::WalkDir;
 
 use crate::case::CLASSES;
-use crate::engines::protocol::{read_bytes, read_int, write_bytes};
 use crate::error::At;
 use crate::process::{Capture, Process};
+use crate::wire::{read_bytes, read_int, write_bytes};
 use crate::{Class, Error, Invocation, JavaSource, Jvm, Result};
 
 /// A file's name and text.

@@ -28,6 +28,7 @@ mod stored;
 mod support;
 mod symptom;
 mod transform;
+mod wire;
 mod words;
 
 pub use case::{Case, Class, JavaSource};

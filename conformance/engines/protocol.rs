@@ -7,6 +7,7 @@
 use std::io::{self, BufRead, Read};
 
 use crate::process::OUTPUT_LIMIT;
+use crate::wire::{read_bytes, read_int, write_bytes, write_length};
 use crate::{Case, Class, End, Outcome};
 
 const MARKER: &[u8] = b"\0cupping\n";
@@ -45,15 +46,6 @@ fn write_request(out: &mut Vec<u8>, case: &Case) {
     }
 }
 
-fn write_length(out: &mut Vec<u8>, length: usize) {
-    out.extend(i32::try_from(length).expect("a case is far below 2 GiB").to_be_bytes());
-}
-
-pub(crate) fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
-    write_length(out, bytes.len());
-    out.extend(bytes);
-}
-
 /// Fails at the end of the stream. What comes before a reply is added to `noise`.
 pub fn read_reply(input: &mut impl BufRead, noise: &mut Vec<u8>) -> io::Result<Outcome> {
     while !noise.ends_with(MARKER) {
@@ -70,22 +62,6 @@ pub fn read_reply(input: &mut impl BufRead, noise: &mut Vec<u8>) -> io::Result<O
 
 fn read_text(input: &mut impl Read) -> io::Result<String> {
     String::from_utf8(read_bytes(input)?).map_err(io::Error::other)
-}
-
-pub(crate) fn read_int(input: &mut impl Read) -> io::Result<i32> {
-    let mut bytes = [0; 4];
-    input.read_exact(&mut bytes)?;
-    Ok(i32::from_be_bytes(bytes))
-}
-
-pub(crate) fn read_bytes(input: &mut impl Read) -> io::Result<Vec<u8>> {
-    let length = read_int(input)?.cast_unsigned();
-    if u64::from(length) > OUTPUT_LIMIT {
-        return Err(io::ErrorKind::InvalidData.into());
-    }
-    let mut bytes = vec![0; length as usize];
-    input.read_exact(&mut bytes)?;
-    Ok(bytes)
 }
 
 #[cfg(test)]
