@@ -25,6 +25,10 @@ pub(super) struct Climb<'a, 'w> {
     failed: BTreeSet<&'static str>,
     /// The numbers of the rungs that have not run.
     left: Vec<usize>,
+    /// Whether the subject runs in the driver, which sets apart what the JVM prints of its own accord.
+    is_talkative: bool,
+    /// Rungs that failed together. That is a finding if none fails alone.
+    failed_together: Option<Sighting>,
 }
 
 impl<'a, 'w> Climb<'a, 'w> {
@@ -32,8 +36,19 @@ impl<'a, 'w> Climb<'a, 'w> {
         let (shared, without) = (worker.shared, &worker.shared.campaign.without);
         let left = (0..rungs().len()).filter(|&number| !without.contains(rungs()[number].name)).collect();
         let all = Opcode::ALL.iter().map(|opcode| opcode.name()).filter(|name| !without.contains(name)).collect();
-        let mut climb =
-            Climb { worker, class_version: shared.class_version, passed: all, failed: BTreeSet::new(), left };
+        let mut climb = Climb {
+            worker,
+            class_version: shared.class_version,
+            passed: all,
+            failed: BTreeSet::new(),
+            left,
+            is_talkative: false,
+            failed_together: None,
+        };
+        if let Some(silent) = ladder::case(0, &climb.passed, climb.class_version) {
+            let outcome = climb.run_case(&silent)?.subject;
+            climb.is_talkative = outcome.succeeded() && !outcome.stdout.is_empty();
+        }
         let whole = climb.left.iter().filter_map(|&number| Some((number, climb.build(number)?)));
         if climb.pass_together(&whole.filter(|&(number, _)| !rungs()[number].is_fallback).collect::<Vec<_>>())? {
             return Ok(());
@@ -52,6 +67,20 @@ impl<'a, 'w> Climb<'a, 'w> {
                 }
             }
             (shared.progress)(&shared.report());
+        }
+        if let Some(seen) = climb.failed_together.take().filter(|_| climb.failed.is_empty()) {
+            let (number, known) = (rungs().len(), shared.known(&seen.outcomes, seen.case.comparison));
+            shared.report().record(
+                &seen.case,
+                &seen.outcomes.reference,
+                Verdict::Differ(seen.difference),
+                known,
+                Vec::new(),
+            );
+            if known.is_none() {
+                let cause = "several rungs together".to_owned();
+                climb.worker.save(number as u64, shared.started.elapsed(), seen, Recurrence::Alone, cause)?;
+            }
         }
         Ok(())
     }
@@ -76,6 +105,9 @@ impl<'a, 'w> Climb<'a, 'w> {
     }
 
     fn run_case(&mut self, case: &Case) -> Result<Pair<Outcome>> {
+        if self.is_talkative {
+            return self.worker.engines.run(case);
+        }
         let mut subject = self.worker.shared.fresh.subject;
         Ok(Pair { reference: self.worker.engines.reference.run(case)?, subject: subject.run(case)? })
     }
@@ -86,8 +118,13 @@ impl<'a, 'w> Climb<'a, 'w> {
         }
         let whole = ladder::together(&Vec::from_iter(group.iter().map(|(_, case)| case)), self.class_version);
         let outcomes = self.run_case(&whole)?;
-        if !outcomes.reference.succeeded() || judge(&outcomes, whole.comparison) != Verdict::Agree {
-            return Ok(false);
+        match judge(&outcomes, whole.comparison) {
+            Verdict::Agree if outcomes.reference.succeeded() => {}
+            Verdict::Differ(difference) => {
+                self.failed_together = Some(Sighting { case: whole, difference, outcomes });
+                return Ok(false);
+            }
+            _ => return Ok(false),
         }
         group.iter().for_each(|(number, case)| self.record(*number, case, &outcomes, Verdict::Agree, None));
         Ok(true)

@@ -45,6 +45,11 @@ fn our_vm_passes_every_rung(folder: TempDir) {
 }
 
 #[rstest]
+fn a_jvms_own_log_fails_no_rung(folder: TempDir) {
+    assert_eq!(opcodes(&document(folder.path(), &hotspot("-Xlog:gc"), "--generator ladder", 0), "passed").len(), 202);
+}
+
+#[rstest]
 fn the_scorecard_names_the_missing_opcodes_and_no_other(folder: TempDir) {
     let (folder, subject) = (folder.path(), young("frem|dup2_x1|lookupswitch"));
     let document = document(folder, &subject, "--cases 5", 1);

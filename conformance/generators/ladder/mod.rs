@@ -9,6 +9,7 @@ use cupping_classfile::Opcode;
 use proptest::prelude::*;
 
 use super::Generator;
+use crate::oracle::Comparison;
 use crate::{Case, Class, Outcome};
 
 /// The last version that needs no frames and allows subroutines, and the first with `invokedynamic`.
@@ -105,7 +106,13 @@ pub(crate) fn case(number: usize, usable: &BTreeSet<&str>, class_version: u16) -
         let text = expander.expand(text)?.replace("THIS", &names[0]).replace("OTHER", &names[1]);
         classes.push(class(name, version, &text));
     }
-    Some(Case { main: names[0].clone(), classes, features: vec![rung.name], ..Case::default() })
+    Some(Case {
+        main: names[0].clone(),
+        classes,
+        features: vec![rung.name],
+        comparison: Comparison::Output,
+        ..Case::default()
+    })
 }
 
 /// The opcodes that [`together`] adds.
@@ -118,7 +125,7 @@ pub(crate) fn together(cases: &[&Case], class_version: u16) -> Case {
     let text = format!(".class public super Rungs {MAIN} {{ .Code {{ {calls} return }} }}");
     let mut classes = vec![class("Rungs", PLAIN_VERSION.min(class_version), &text)];
     classes.extend(cases.iter().flat_map(|case| case.classes.clone()));
-    Case { main: "Rungs".to_owned(), classes, ..Case::default() }
+    Case { main: "Rungs".to_owned(), classes, comparison: Comparison::Output, ..Case::default() }
 }
 
 fn class(name: &str, version: u16, text: &str) -> Class {

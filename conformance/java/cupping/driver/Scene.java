@@ -86,10 +86,8 @@ public final class Scene {
         boolean wraps = error instanceof ExceptionInInitializerError || error instanceof BootstrapMethodError;
         String cause = wraps && error.getCause() != null ? " from " + error.getCause().getClass().getName() : "";
         note(event, error.getClass().getName() + cause);
-        // A verifier's message is a dump of its own state. Identity hashes tell loaders apart.
-        if (!(error instanceof VerifyError)) {
-            System.err.println(error.toString().replaceAll(" ?@[0-9a-f]+", ""));
-        }
+        // After its first line, a verifier's message is a dump of its own state. Identity hashes tell loaders apart.
+        System.err.println(error.toString().split("\n", 2)[0].replaceAll(" ?@[0-9a-f]+", ""));
     }
 
     public static void fail() {
