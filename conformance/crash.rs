@@ -48,6 +48,16 @@ impl Outcome {
         self
     }
 
+    /// Whether both crashed in one place. Two builds have a function at different offsets, so its name is enough.
+    pub(crate) fn crashed_like(&self, other: &Outcome) -> bool {
+        let place = |outcome: &Outcome| {
+            let site = outcome.crash_site();
+            let function = site.split_once("]  ").and_then(|(_, symbol)| symbol.split(['(', '+']).next());
+            function.unwrap_or(&site).to_owned()
+        };
+        self.crashed() && other.crashed() && place(self) == place(other)
+    }
+
     /// Where a JVM says that it crashed, or else how it ended.
     pub(crate) fn crash_site(&self) -> String {
         static SITE: LazyLock<Regex> = LazyLock::new(|| {

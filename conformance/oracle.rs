@@ -98,7 +98,7 @@ pub enum Excuse {
 pub fn judge(outcomes: &Pair<Outcome>, comparison: Comparison) -> Verdict {
     let Pair { subject, reference } = outcomes;
     // Nothing excuses a crash but that the reference has the very same fault.
-    if subject.crashed() && !(reference.crashed() && reference.crash_site() == subject.crash_site()) {
+    if subject.crashed() && !subject.crashed_like(reference) {
         return Verdict::Differ(Difference::Crash);
     }
     if let Some(excuse) = excuse(reference, comparison) {
@@ -281,6 +281,15 @@ mod tests {
             let outcomes = Pair { subject: outcome(b"", "", End::Signal(11)), reference: outcome(b"", "", end) };
             assert_eq!(judge(&outcomes, Comparison::Everything), Verdict::Differ(Difference::Crash));
         }
+    }
+
+    #[test]
+    fn two_builds_that_crash_in_one_function_are_not_compared() {
+        let crash = |frame| outcome(b"", &format!("# Problematic frame:\n# V  [libjvm.so+{frame}\n"), End::Signal(6));
+        let verdict =
+            |frame| judge(&Pair { subject: crash(frame), reference: crash("0x1]  link(int)+0x2") }, Comparison::Output);
+        assert_eq!(verdict("0x7]  link(long)+0x9"), Verdict::NotCompared(Excuse::ReferenceCrashed));
+        assert_eq!(verdict("0x1]  load(int)+0x2"), Verdict::Differ(Difference::Crash));
     }
 
     #[test]
