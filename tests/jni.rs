@@ -75,3 +75,18 @@ fn every_function_answers_as_on_the_jdk() {
     assert!(parts.iter().all(|part| crash.stderr_text().contains(part)), "{}", crash.transcript());
     assert_eq!(crash.end, End::Signal(libc::SIGSEGV));
 }
+
+#[test]
+fn limits_and_the_end_of_the_process_are_as_on_the_jdk() {
+    let folder = build();
+    for line in ["Edges", "Edges exit"] {
+        let reference = run(Jvm::default_reference().unwrap(), &folder, line);
+        assert!(reference.succeeded(), "{}", reference.transcript());
+        let outcomes = Pair { subject: run(ours(), &folder, line), reference };
+        assert!(outcomes.subject == outcomes.reference, "{line}\n{}", explain(&outcomes));
+    }
+    // Older updates of HotSpot let the library change their arithmetic.
+    fs::write(folder.path().join("flush-to-zero"), "").unwrap();
+    let outcome = run(ours(), &folder, "Edges");
+    assert!(outcome.stdout_text().starts_with("2\n"), "{}", outcome.transcript());
+}

@@ -101,3 +101,15 @@ fn a_long_soak_does_not_grow() {
     println!("{output}");
     growth::assert_steady(&output);
 }
+
+#[rstest]
+#[case::by_default("", "hs_err_pid")]
+#[case::as_named("-XX:ErrorFile=100%%_crash_%p.log", "100%_crash_")]
+#[case::where_it_cannot_be("-XX:ErrorFile=absent/crash.log", "hs_err_pid")]
+fn a_crash_report_is_saved_with_the_lines_of_compiled_frames(#[case] flag: &str, #[case] prefix: &str) {
+    let folder = workplace();
+    let report = run(Jvm::cupping(CUPPING), &folder, &format!("{flag} {SOON} Crash 100000")).stderr_text().into_owned();
+    assert!(report.contains("\tat Crash.read(Crash.java:7)\n\tat Crash.main(Crash.java:17)\n"), "{report}");
+    let process = report.split_once("process ").unwrap().1.split_once(':').unwrap().0;
+    assert_eq!(fs::read_to_string(folder.path().join(format!("{prefix}{process}.log"))).unwrap(), report);
+}

@@ -159,3 +159,51 @@ unsafe extern "C" fn JNI_OnLoad(vm: Table, _: Word) -> i32 {
     call!(env, SetStaticBooleanField, class, call!(env, GetStaticFieldID, class, c"isLoaded".as_ptr(), c"Z".as_ptr()), 1);
     VERSION as i32
 }
+
+/// Walks as along a list, holding two references at each step, and deleting the older.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn Java_Edges_leapfrog(env: Table, _: Word, object: Word, steps: i32) -> Word {
+    let mut current = call!(env, NewLocalRef, object);
+    for _ in 0..steps {
+        let next = call!(env, NewLocalRef, current);
+        call!(env, DeleteLocalRef, current);
+        current = next;
+    }
+    current
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn Java_Edges_buffer(env: Table, _: Word, capacity: i64) -> Word {
+    call!(env, NewDirectByteBuffer, 4096, capacity)
+}
+
+static IS_TORN_DOWN: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+
+#[unsafe(no_mangle)]
+extern "C" fn Java_Edges_useLibrary() {
+    assert!(!IS_TORN_DOWN.load(std::sync::atomic::Ordering::SeqCst), "called after the exit handler");
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn Java_Edges_tearDownAtExit() {
+    unsafe extern "C" {
+        fn atexit(handler: extern "C" fn()) -> i32;
+    }
+    extern "C" fn tear_down() {
+        IS_TORN_DOWN.store(true, std::sync::atomic::Ordering::SeqCst);
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    atexit(tear_down);
+}
+
+/// What `-ffast-math` adds to a library, if the test asks for it.
+#[unsafe(link_section = ".init_array")]
+#[used]
+static FLUSH_TO_ZERO: extern "C" fn() = {
+    extern "C" fn turn_on() {
+        if std::path::Path::new("flush-to-zero").exists() {
+            unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &0x9fc0u32) };
+        }
+    }
+    turn_on
+};

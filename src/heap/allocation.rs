@@ -27,6 +27,9 @@ pub struct Tlab {
     last_size: usize,
     /// How often the buffer was kept though an object did not fit. Each time, more of it may be wasted.
     misses: usize,
+    /// While this is `Some`, an object too large for a buffer is not cleared. The number is then set to how many of its
+    /// first bytes may not be zero, so that the thread can clear them in pieces.
+    pub left_dirty: Option<usize>,
 }
 
 impl Tlab {
@@ -100,7 +103,12 @@ impl Heap {
         if tlab.top < tlab.end && !self.eden.give_back(tlab.top..tlab.end) {
             self.own_memory().make_gap(tlab.top..tlab.end);
         }
-        *tlab = Tlab { allocated_elsewhere: tlab.allocated_bytes(), last_size: tlab.last_size, ..Tlab::default() };
+        *tlab = Tlab {
+            allocated_elsewhere: tlab.allocated_bytes(),
+            last_size: tlab.last_size,
+            left_dirty: tlab.left_dirty,
+            ..Tlab::default()
+        };
     }
 
     /// With `anywhere`, an object that belongs in Eden may go to the old generation.
@@ -115,7 +123,22 @@ impl Heap {
             Some(room) => (room.start, self.eden.untouched.load(Relaxed)),
             None => self.claim_outside_eden(bytes, is_young, anywhere)?,
         };
-        self.own_memory().fill(object..untouched.min(object + bytes), 0);
+        let dirty = object..untouched.min(object + bytes);
+        match &mut tlab.left_dirty {
+            Some(left) => *left = dirty.len(),
+            None => self.own_memory().fill(dirty, 0),
+        }
+        tlab.allocated_elsewhere += bytes as u64;
+        Some(ObjectRef::from_address(object))
+    }
+
+    /// Allocates in the survivor space that is otherwise kept empty, so it has room when the heap is exhausted. As after
+    /// a failed promotion, only a full collection can follow.
+    pub fn allocate_in_reserve(&self, tlab: &mut Tlab, bytes: usize) -> Option<ObjectRef> {
+        let mut state = self.state.lock();
+        let object = state.spaces.to.allocate(bytes)?;
+        state.history.young_collection_would_fail = true;
+        self.own_memory().fill(object..object + bytes, 0);
         tlab.allocated_elsewhere += bytes as u64;
         Some(ObjectRef::from_address(object))
     }

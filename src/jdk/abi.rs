@@ -137,7 +137,7 @@ impl Outcome for Ref {
     fn into_c(result: Option<Ref>, t: &Thread, mark: usize) -> Ref {
         let object = object_of(result.flatten());
         t.handles.release(mark);
-        object.map(|object| t.local(object))
+        object.map(|object| t.handles.push_reusing(object, t.handle_floor.get()))
     }
 }
 

@@ -1,10 +1,12 @@
 //! Hardware faults, aborts and panics.
 //!
 //! Touching a truncated mapping through `Unsafe` becomes an `InternalError`. Anything else ends the process, with a
-//! short report.
+//! short report on standard error and in the file that `-XX:ErrorFile` names.
 
 use std::ffi::{CStr, c_int, c_void};
+use std::fs::File;
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
@@ -17,7 +19,7 @@ use crate::properties::{VM_NAME, vm_info};
 use crate::signal_names::name_of;
 use crate::traces::frame_line;
 
-const FATAL_SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+pub const FATAL_SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 const LONGEST_INSTRUCTION: usize = 15;
 const REPORT_STACK_SIZE: usize = 256 << 10;
 const MOST_FRAMES: usize = 50;
@@ -33,6 +35,7 @@ struct Fault {
 }
 
 static FIRST: OnceLock<Fault> = OnceLock::new();
+static ERROR_FILE: OnceLock<File> = OnceLock::new();
 /// The kernel's id of the thread that is writing the report.
 static REPORTER: AtomicI32 = AtomicI32::new(0);
 
@@ -127,11 +130,15 @@ fn report_on_a_fresh_stack() {
 
 extern "C" fn report() {
     let Some(&Fault { signal, address, instruction, frame }) = FIRST.get() else { return };
+    let saved = create_error_file();
     let reached = address.map(|address| format!(" at address {address:#x}")).unwrap_or_default();
     let (version, library) = (env!("CARGO_PKG_VERSION"), crate::launch().jdk.runtime_version());
     say(&format!("#\n# A fatal error has ended process {}: SIG{}{reached}\n", std::process::id(), name_of(signal)));
     say(&format!("# {VM_NAME} {version} ({}) on JDK {library}\n", vm_info()));
     say(&format!("# Instruction: {instruction:#x}{}\n", place_of(instruction)));
+    if let Some(path) = saved {
+        say(&format!("# This report is also saved as {}\n", path.display()));
+    }
     if let Some(t) = Thread::current() {
         // Names are in the heap, which may be in mid-collection.
         let name = std::fs::read_to_string("/proc/thread-self/comm").unwrap_or_default();
@@ -141,6 +148,21 @@ extern "C" fn report() {
         frames.next().inspect(|_| say("\t...\n"));
     }
     die(signal)
+}
+
+/// As on HotSpot, a file that cannot be made gives way to the default name, in the working folder or the temporary one.
+fn create_error_file() -> Option<PathBuf> {
+    let process = std::process::id().to_string();
+    let pattern = &crate::launch().options.flags.error_file;
+    let named = pattern.split("%%").map(|part| part.replace("%p", &process)).collect::<Vec<_>>().join("%");
+    let default = format!("hs_err_pid{process}.log");
+    let paths = [named.into(), PathBuf::from(&default), PathBuf::from(own_files::TEMPORARY_FOLDER).join(default)];
+    paths.into_iter().enumerate().find_map(|(index, path)| {
+        // Only a file that the user has named may be replaced: another user may have put a link in a shared folder.
+        let file = if index == 0 { File::create(&path) } else { File::create_new(&path) }.ok()?;
+        ERROR_FILE.get_or_init(|| file);
+        Some(std::path::absolute(&path).unwrap_or(path))
+    })
 }
 
 /// The file that code comes from, and where it is in that.
@@ -165,6 +187,9 @@ fn place_of(instruction: usize) -> String {
 /// Takes no lock, and gives up if standard error is closed.
 fn say(text: &str) {
     // SAFETY: the file is never dropped, so the descriptor stays open.
-    let mut stderr = std::mem::ManuallyDrop::new(unsafe { <std::fs::File as std::os::fd::FromRawFd>::from_raw_fd(2) });
+    let mut stderr = std::mem::ManuallyDrop::new(unsafe { <File as std::os::fd::FromRawFd>::from_raw_fd(2) });
     let _ = stderr.write_all(text.as_bytes());
+    if let Some(mut file) = ERROR_FILE.get() {
+        let _ = file.write_all(text.as_bytes());
+    }
 }

@@ -71,6 +71,7 @@ fn java_in_environment(arguments: Vec<OsString>, env: impl Fn(&'static str) -> O
     let stack_size = options.stack_size();
     let sharing = crate::archive::open(&jdk, &options).map_or(Sharing::None, Sharing::Map);
     LAUNCH.get_or_init(|| Launch { jdk, options, started });
+    crate::signals::unblock_handled();
     // The process's first thread has a stack whose size we do not choose.
     match spawn_os_thread(stack_size, || halt(main_thread(sharing))) {
         Ok(thread) => drop(thread.join()),

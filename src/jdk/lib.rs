@@ -66,6 +66,9 @@ fn launch() -> &'static Launch {
 /// Ends the process, without running shutdown hooks.
 fn halt(status: i32) -> ! {
     diagnostics::at_exit();
+    if let Some(t) = Thread::current() {
+        t.outlive_others();
+    }
     std::process::exit(status)
 }
 

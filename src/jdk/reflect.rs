@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use cupping_classfile::attribute::Exceptions;
 use cupping_classfile::descriptor::FieldType;
-use cupping_classfile::{Attributes, Wire, flags};
+use cupping_classfile::{Attributes, Wire};
 use cupping_vm::{
     Class, ClassKind, Field, Handle, JResult, Method, Object, Thread, Thrown, Value, known, known_classes,
     known_fields, known_methods, vm,
@@ -94,17 +94,6 @@ pub fn type_mirror(t: &Thread, class: &Class, descriptor: &[u8]) -> JResult<Hand
     Ok(class.loader.load_type(t, FieldType::parse(descriptor).ok())?.mirror())
 }
 
-pub fn is_record(class: &Class) -> bool {
-    class.is_final()
-        && class.superclass().is_some_and(|superclass| superclass.name == b"java/lang/Record")
-        && class.attribute("Record").is_some()
-}
-
-/// Whether not even reflection may change the field.
-pub fn is_trusted_final(field: &Field) -> bool {
-    field.has_flag(flags::FINAL) && (field.is_static() || field.class().is_hidden || is_record(field.class()))
-}
-
 pub fn new_field(t: &Thread, field: &'static Field) -> JResult<Handle> {
     let class = field.class();
     let arguments = [
@@ -112,7 +101,7 @@ pub fn new_field(t: &Thread, field: &'static Field) -> JResult<Handle> {
         t.intern_mutf8(field.name)?.into(),
         type_mirror(t, class, field.descriptor)?.into(),
         i32::from(field.access_flags).into(),
-        is_trusted_final(field).into(),
+        field.is_trusted_final().into(),
         i32::from(field.index).into(),
         generic_signature(t, class, field.attributes)?.into(),
         attribute_bytes(t, class, field.attributes, "RuntimeVisibleAnnotations")?.into(),

@@ -57,12 +57,18 @@ fn compilation(options: &Options) -> Option<Compilation> {
     let flags = &options.flags;
     let eagerly = options.execution == Execution::Compiled;
     compiles(options).then(|| Compilation {
-        compiler: Box::new(Jit::new(flags.inline, flags.do_escape_analysis)),
+        compiler: Box::new(Jit::new(cupping_jit::Options {
+            inlines: flags.inline,
+            removes_allocations: flags.do_escape_analysis,
+            verifies: flags.verify_ir,
+            printed: Some(flags.print_ir.clone()).filter(|text| !text.is_empty()),
+        })),
         threshold: (flags.compile_threshold as f64 * flags.compile_threshold_scaling) as u32,
         eagerly,
         in_background: flags.background_compilation && !eagerly,
         enters_loops: flags.use_on_stack_replacement,
         cache_size: flags.reserved_code_cache_size as usize,
         prints: flags.print_compilation,
+        aborts_on_failure: flags.abort_vm_on_compilation_failure || flags.verify_ir,
     })
 }

@@ -12,6 +12,8 @@ use crate::launch;
 /// How `jdk.internal.misc.Signal` names its own handler, next to `SIG_DFL` and `SIG_IGN`.
 const JAVA_HANDLER: usize = 2;
 const REFUSED: usize = usize::MAX;
+/// The signals that ask for a thread dump or a shutdown.
+const REQUESTS: [c_int; 4] = [libc::SIGQUIT, libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 known_classes! {
     SIGNAL = "jdk/internal/misc/Signal";
@@ -39,6 +41,20 @@ fn swap_handler(signal: c_int, handler: Option<usize>) -> usize {
         (new.sa_sigaction, new.sa_flags) = (handler.unwrap_or_default(), libc::SA_RESTART);
         let new = if handler.is_some() { &raw const new } else { std::ptr::null() };
         if libc::sigaction(signal, new, &mut old) == 0 { old.sa_sigaction } else { REFUSED }
+    }
+}
+
+/// A process inherits its signal mask, and HotSpot starts children with SIGQUIT blocked. Threads inherit the result.
+pub fn unblock_handled() {
+    // SAFETY: the set is plain data, and is emptied before it is read.
+    unsafe {
+        let mut handled: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut handled);
+        let requests = if launch().options.flags.reduce_signal_usage { &[][..] } else { &REQUESTS };
+        for &signal in crate::faults::FATAL_SIGNALS.iter().chain(requests) {
+            libc::sigaddset(&mut handled, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &handled, std::ptr::null_mut());
     }
 }
 

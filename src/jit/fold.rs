@@ -2,7 +2,7 @@
 
 use cupping_vm::compiler::{IntegerOp, Storage};
 
-use crate::ir::{Graph, Kind, Location, Math, Place, Type, Value};
+use crate::ir::{Check, Graph, Kind, Location, Math, Place, Type, Value};
 
 /// An existing value or a constant that the node would be equal to.
 pub fn arithmetic(graph: &mut Graph, kind: Kind, ty: Type, arguments: &[Value]) -> Option<Value> {
@@ -29,6 +29,19 @@ pub fn arithmetic(graph: &mut Graph, kind: Kind, ty: Type, arguments: &[Value]) 
         _ => return None,
     };
     Some(graph.constant(ty, result as u64))
+}
+
+/// The outcome of `Equal`, `Less` or `Below` on integers, if their ranges decide it.
+pub fn comparison(graph: &Graph, check: Check, left: Value, right: Value) -> Option<bool> {
+    let ((left_low, left_high), (right_low, right_high)) = (range(graph, left), range(graph, right));
+    match check {
+        _ if left == right => Some(check == Check::Equal),
+        Check::Equal => (left_high < right_low || right_high < left_low).then_some(false),
+        Check::Below if left_low < 0 || right_low < 0 => None,
+        _ if left_high < right_low => Some(true),
+        _ if left_low >= right_high => Some(false),
+        _ => None,
+    }
 }
 
 fn integer(op: IntegerOp, ty: Type, left: i64, right: i64) -> Option<i64> {

@@ -175,6 +175,7 @@ flags! {
     MaxFDLimit max_fd_limit: Bool = true, Product;
     ExitOnOutOfMemoryError exit_on_out_of_memory_error: Bool = false, Product;
     CrashOnOutOfMemoryError crash_on_out_of_memory_error: Bool = false, Product;
+    ErrorFile error_file: Text = NO_TEXT, Product;
     OnOutOfMemoryError on_out_of_memory_error: Lines = NO_TEXT, Product;
 
     // The compiler.
@@ -189,6 +190,11 @@ flags! {
     DoEscapeAnalysis do_escape_analysis: Bool = true, Product;
     ReservedCodeCacheSize reserved_code_cache_size: Uintx = 240 << 20, Product;
     PrintCompilation print_compilation: Bool = false, Product;
+    AbortVMOnCompilationFailure abort_vm_on_compilation_failure: Bool = false, Diagnostic;
+    /// Ours: check the compiler's graph after each pass, and end the process at the first fault.
+    VerifyIR verify_ir: Bool = false, Product;
+    /// Ours: print the graph after each pass, for the methods whose `class::name` contains this text.
+    PrintIR print_ir: Text = NO_TEXT, Product;
 
     // Logs and tools. The first seven are already reflected in `Options::logging`.
     PrintGC print_gc: Bool = false, Product;

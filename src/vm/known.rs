@@ -214,6 +214,7 @@ known_classes! {
     FINALIZER = "java/lang/ref/Finalizer";
     METHOD_HANDLE = "java/lang/invoke/MethodHandle";
     METHOD_HANDLE_NATIVES = "java/lang/invoke/MethodHandleNatives";
+    CALL_SITE = "java/lang/invoke/CallSite";
     MEMBER_NAME = "java/lang/invoke/MemberName";
     RESOLVED_METHOD_NAME = "java/lang/invoke/ResolvedMethodName";
     LAMBDA_FORM = "java/lang/invoke/LambdaForm";
@@ -301,6 +302,7 @@ known_fields! {
     REFERENCE_DISCOVERED = REFERENCE, "discovered";
     SOFT_REFERENCE_TIMESTAMP = SOFT_REFERENCE, "timestamp";
     SOFT_REFERENCE_CLOCK = SOFT_REFERENCE, "clock";
+    CALL_SITE_TARGET = CALL_SITE, "target";
     METHOD_HANDLE_FORM = METHOD_HANDLE, "form";
     LAMBDA_FORM_ENTRY = LAMBDA_FORM, "vmentry";
     MEMBER_NAME_METHOD = MEMBER_NAME, "method";

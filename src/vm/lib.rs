@@ -48,7 +48,7 @@ pub use runtime::frames::Frame;
 pub use runtime::handles::{Handle, HandleTable, Slot};
 pub use runtime::object::{Object, Offset, Primitive};
 pub use runtime::root_kinds::RootKind;
-pub use runtime::safepoint::Stopped;
+pub use runtime::safepoint::{BULK_BYTES, Stopped, bulk_pieces, is_safepoint_requested};
 pub use runtime::string_table::StringTable;
 pub use runtime::thread::Thread;
 pub use runtime::thread_state::{Status, WaitCounter};
@@ -91,6 +91,7 @@ pub struct Vm {
     compile_queue: compiler::queue::Queue,
     tiering: &'static dyn interpreter::Tiering,
     hierarchy: compiler::hierarchy::Hierarchy,
+    dependents: runtime::assumptions::Dependents,
     hooks: Box<dyn Hooks>,
     archive: Option<&'static archive::Archive>,
     is_dumping: bool,
@@ -157,6 +158,7 @@ impl Vm {
             compile_queue: Default::default(),
             tiering: &compiler::policy::Policy,
             hierarchy: Default::default(),
+            dependents: Default::default(),
             layout: heap.layout(),
             strings: StringTable::new(
                 settings.string_table_size,

@@ -156,3 +156,11 @@ fn a_console_connects_over_jmx() {
     let seen = agreed("", |watched| watched.ask("java Console PID"));
     assert!(seen.contains("deadlocked: 2") && seen.contains("File exists"), "{seen}");
 }
+
+/// HotSpot's `ProcessBuilder` starts its children so.
+#[test]
+fn tools_attach_to_a_vm_that_inherited_blocked_signals() {
+    let mut java = std::process::Command::new("env");
+    let watched = Watched::start(java.args(["--block-signal=QUIT", watched::CUPPING, "java"]), "");
+    assert!(watched.ask("jcmd PID VM.version").contains("cupping"));
+}

@@ -32,8 +32,11 @@ pub trait Element: JniType + Primitive {}
 
 impl<T: JniType + Primitive> Element for T {}
 
-pub fn new_direct_buffer(t: &Thread, address: usize, capacity: i32) -> JResult<Handle> {
-    NEW_DIRECT_BYTE_BUFFER.construct(t, &[(address as i64).into(), capacity.into()])
+/// Where the constructor takes an `int`, the capacity is cut to one, as on HotSpot. Elsewhere it refuses a larger one.
+pub fn new_direct_buffer(t: &Thread, address: usize, capacity: i64) -> JResult<Handle> {
+    let takes_int = NEW_DIRECT_BYTE_BUFFER.get(t)?.argument_types().last() == Some(b'I');
+    let capacity = if takes_int { (capacity as i32).into() } else { capacity.into() };
+    NEW_DIRECT_BYTE_BUFFER.construct(t, &[(address as i64).into(), capacity])
 }
 
 pub fn direct_buffer_address(buffer: Object) -> Option<u64> {
@@ -135,7 +138,7 @@ c_functions! {
     }
 
     fn NewDirectByteBuffer(t, address: usize, capacity: i64) -> Handle {
-        new_direct_buffer(t, address, capacity as i32)
+        new_direct_buffer(t, address, capacity)
     }
 
     fn GetDirectBufferAddress(_t, buffer: Ref) -> u64 {

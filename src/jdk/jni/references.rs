@@ -107,7 +107,7 @@ pub extern "C" fn PopLocalFrame(t: &Thread, result: Ref) -> Ref {
                 t.handles.release(t.handle_floor.replace(previous));
             }
         });
-        result.map(|result| t.local(result))
+        result.map(|result| t.handles.push_reusing(result, t.handle_floor.get()))
     })
 }
 

@@ -6,32 +6,23 @@ use cupping_vm::{Class, Handle, JResult, Object, Thread, Value, known, vm};
 use crate::abi::Ref;
 use crate::reflect::{convert, illegal_argument, widen};
 
-/// Copies without looking at elements, if the bounds hold and the types make that right.
+/// Whether the bounds hold, and the types let elements be copied without looking at them.
 #[inline]
-pub fn try_copy(source: Object, from: i32, target: Object, to: i32, count: i32) -> bool {
+pub fn is_plain_copy(source: Object, from: i32, target: Object, to: i32, count: i32) -> bool {
     let (class, target_class) = (source.class(), target.class());
     let fits = |array: Object, start: i32| start as usize + count as usize <= array.length();
     let compatible =
         class.is_array() && (class == target_class || (target_class.is_array() && class.is_subtype_of(target_class)));
-    if !(compatible && from | to | count >= 0 && fits(source, from) && fits(target, to)) {
-        return false;
-    }
-    let shift = class.shape.element_shift;
-    let [from, to, size] = [from, to, count].map(|elements| (elements as usize) << shift);
-    // SAFETY: both ranges were just checked. The C library moves aligned elements whole.
-    unsafe { source.data().add(from).copy_to(target.data().add(to), size) };
-    if class.shape.kind == cupping_heap::ShapeKind::ObjectArray && size != 0 && !vm().heap.is_young(target.0) {
-        vm().heap.mark_cards(target.data() as usize + to, size);
-    }
-    true
+    compatible && from | to | count >= 0 && fits(source, from) && fits(target, to)
 }
 
-fn copy(t: &Thread, source: Object, from: i32, target: Object, to: i32, count: i32) -> JResult<()> {
-    if try_copy(source, from, target, to, count) {
+fn copy(t: &Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> JResult<()> {
+    if is_plain_copy(source.object(), from, target.object(), to, count) {
+        t.copy_elements(source, from as usize, target, to as usize, count as usize);
         return Ok(());
     }
     let mismatch = |problem: String| t.throw(&known::ARRAY_STORE_EXCEPTION, format_args!("arraycopy: {problem}"));
-    let component = |array: Object, role| {
+    let component = |array: Handle, role| {
         array.class().component().ok_or_else(|| mismatch(format!("{role} type {} is not an array", array.class())))
     };
     let (ours, theirs) = (component(source, "source")?, component(target, "destination")?);
@@ -41,7 +32,7 @@ fn copy(t: &Thread, source: Object, from: i32, target: Object, to: i32, count: i
     if (ours.is_primitive() || theirs.is_primitive()) && ours != theirs {
         return Err(mismatch(format!("type mismatch: can not copy {}[] into {}[]", kind(ours), kind(theirs))));
     }
-    let outside = |what, index: i64, array: Object| {
+    let outside = |what, index: i64, array: Handle| {
         Some(format!("{what} index {index} out of bounds for {}[{}]", kind(ours), array.length()))
     };
     let [last_from, last_to] = [from, to].map(|start| i64::from(start) + i64::from(count));
@@ -57,7 +48,8 @@ fn copy(t: &Thread, source: Object, from: i32, target: Object, to: i32, count: i
         return Err(t.throw(&known::ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, format_args!("arraycopy: {problem}")));
     }
     for index in 0..count as usize {
-        let element = source.element(from as usize + index);
+        t.poll();
+        let element = source.object().element(from as usize + index);
         if element.is_some_and(|element| !element.class().is_subtype_of(theirs)) {
             return Err(mismatch(if theirs.is_subtype_of(ours) {
                 format!(
@@ -67,7 +59,7 @@ fn copy(t: &Thread, source: Object, from: i32, target: Object, to: i32, count: i
                 format!("type mismatch: can not copy {ours}[] into {theirs}[]")
             }));
         }
-        target.set_element(to as usize + index, element);
+        target.object().set_element(to as usize + index, element);
     }
     Ok(())
 }
@@ -108,7 +100,7 @@ pub fn new_array(t: &Thread, component: &'static Class, length: i32) -> JResult<
 
 jvm_functions! {
     fn JVM_ArrayCopy(t, _system: Ref, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> () {
-        copy(t, source.object(), from, target.object(), to, count)
+        copy(t, source, from, target, to, count)
     }
 
     fn JVM_GetArrayLength(t, array: Handle) -> i32 {

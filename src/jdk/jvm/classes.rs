@@ -6,7 +6,7 @@ use cupping_vm::{Class, ClassKind, Handle, JResult, Thread, known, known_classes
 
 use crate::abi::Ref;
 use crate::launch;
-use crate::reflect::{array_from, attribute_bytes, class_array, generic_signature, is_record, name_of, string_array};
+use crate::reflect::{array_from, attribute_bytes, class_array, generic_signature, name_of, string_array};
 
 known_classes! {
     DIRECTIVES = "java/lang/AssertionStatusDirectives";
@@ -67,7 +67,7 @@ jvm_functions! {
     }
 
     fn JVM_IsRecord(_t, class: &'static Class) -> bool {
-        Ok(is_record(class))
+        Ok(class.is_record())
     }
 
     fn JVM_GetClassModifiers(_t, class: &'static Class) -> i32 {

@@ -13,13 +13,22 @@ use crate::variadic::VaList;
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: *mut VaList) -> c_int;
     fn vfprintf(file: *mut libc::FILE, format: *const c_char, list: *mut VaList) -> c_int;
+    fn fegetenv(environment: *mut FloatEnvironment) -> c_int;
+    fn fesetenv(environment: *const FloatEnvironment) -> c_int;
 }
+
+/// Room for a `fenv_t`.
+type FloatEnvironment = [u64; 8];
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_LoadLibrary(path: *const c_char, throws: u8) -> *mut c_void {
     // SAFETY: the path is a C string, and so is the error that follows a failure.
     unsafe {
+        // A library built with `-ffast-math` turns on flush-to-zero as it loads, which Java's arithmetic must not have.
+        let mut environment = FloatEnvironment::default();
+        fegetenv(&mut environment);
         let library = libc::dlopen(path, libc::RTLD_LAZY);
+        fesetenv(&environment);
         if let Some(t) = Thread::current().filter(|_| library.is_null() && throws != 0) {
             let [path, error] = [path, libc::dlerror()].map(|text| CStr::from_ptr(text).to_string_lossy().into_owned());
             enter::<()>(t, || Err(t.throw(&known::UNSATISFIED_LINK_ERROR, format_args!("{path}: {error}"))));

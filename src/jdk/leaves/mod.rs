@@ -3,10 +3,11 @@
 //! A leaf gives exactly what the method would. It returns `None` wherever the method might throw, and then the
 //! method itself runs.
 
+mod bulk;
 mod digests;
 mod montgomery;
 
-use cupping_vm::{Class, LeafFunction, LeafResult, Method, Object, Thread, known};
+use cupping_vm::{BULK_BYTES, Class, LeafFunction, LeafResult, Method, Object, Thread, known};
 
 use crate::host;
 use crate::jvm::arrays;
@@ -85,40 +86,17 @@ fn position(found: Option<usize>, start: usize) -> i32 {
     found.map_or(-1, |index| (start + index) as i32)
 }
 
-/// The first index at which they differ, within the shorter.
-fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
-    let same = 16
-        * left
-            .as_chunks::<16>()
-            .0
-            .iter()
-            .zip(right.as_chunks::<16>().0)
-            .take_while(|(left, right)| left == right)
-            .count();
-    left[same..].iter().zip(&right[same..]).position(|(left, right)| left != right).map(|index| same + index)
-}
-
-fn compare(left: &[u8], right: &[u8]) -> i32 {
-    mismatch(left, right)
-        .map_or(left.len() as i32 - right.len() as i32, |at| i32::from(left[at]) - i32::from(right[at]))
-}
-
-/// `String.hashCode`'s polynomial, eight terms at a time so that the products do not wait for each other.
-fn hash(text: &[u8]) -> i32 {
-    let step = |hash: i32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    let (blocks, rest) = text.as_chunks::<8>();
-    let block_step =
-        |hash: i32, block: &[u8; 8]| hash.wrapping_mul(31i32.wrapping_pow(8)).wrapping_add(block.iter().fold(0, step));
-    rest.iter().fold(blocks.iter().fold(0, block_step), step)
-}
-
 fn fill<T: cupping_vm::Primitive>(array: Object, value: T) -> Option<()> {
-    array.elements().fill(value);
-    Some(())
+    bulk::fill(array.elements(), value)
 }
 
-fn widen(source: &[u8], target: &mut [u16]) -> Option<()> {
-    target.iter_mut().zip(source).for_each(|(unit, &byte)| *unit = byte.into());
+fn copy(source: Object, from: i32, target: Object, to: i32, count: i32) -> Option<()> {
+    // Long copies take the way that polls.
+    let is_short = count as usize <= BULK_BYTES >> source.class().shape.element_shift;
+    if !(is_short && arrays::is_plain_copy(source, from, target, to, count)) {
+        return None;
+    }
+    source.copy_elements(from as usize, target, to as usize, count as usize);
     Some(())
 }
 
@@ -128,8 +106,7 @@ leaves! {
     }
     "java/lang/System" {
         "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32|
-            // Long copies take the way that polls.
-            (count < 1 << 16 && arrays::try_copy(source, from, target, to, count)).then_some(());
+            copy(source, from, target, to, count);
         "identityHashCode" "(Ljava/lang/Object;)I" |t, object: Object| Some(object.identity_hash(t));
         "nanoTime" "()J" |_| Some(host::JVM_NanoTime());
         "currentTimeMillis" "()J" |_| Some(host::JVM_CurrentTimeMillis());
@@ -169,40 +146,37 @@ leaves! {
             Some(this.get_ref(&known::REFERENCE_REFERENT) == object);
     }
     "java/lang/StringLatin1" {
-        "equals" "([B[B)Z" |_, left: Object, right: Object| Some(bytes(left) == bytes(right));
-        "compareTo" "([B[B)I" |_, left: Object, right: Object| Some(compare(bytes(left), bytes(right)));
-        "hashCode" "([B)I" |_, text: Object| Some(hash(bytes(text)));
+        "equals" "([B[B)Z" |_, left: Object, right: Object| bulk::equals(bytes(left), bytes(right));
+        "compareTo" "([B[B)I" |_, left: Object, right: Object| bulk::compare(bytes(left), bytes(right));
+        "hashCode" "([B)I" |_, text: Object| bulk::hash(bytes(text));
         "indexOf" "([BII)I" |_, text: Object, character: i32, start: i32| {
             let start = usize::try_from(start).ok()?;
-            Some(position(memchr::memchr(character.try_into().ok()?, bytes(text).get(start..)?), start))
+            Some(position(bulk::find_byte(bytes(text).get(start..)?, character.try_into().ok()?)?, start))
         };
-        "indexOfChar" "([BIII)I" |_, text: Object, character: i32, start: i32, end: i32|
-            Some(position(memchr::memchr(character.try_into().ok()?, range(text, start, end.checked_sub(start)?)?), start as usize));
+        "indexOfChar" "([BIII)I" |_, text: Object, character: i32, start: i32, end: i32| {
+            let text = range(text, start, end.checked_sub(start)?)?;
+            Some(position(bulk::find_byte(text, character.try_into().ok()?)?, start as usize))
+        };
         "indexOf" "([BI[BII)I" |_, text: Object, length: i32, part: Object, part_length: i32, start: i32| {
             let (text, part) = (range(text, start, length.checked_sub(start)?)?, range(part, 0, part_length)?);
-            (!part.is_empty()).then(|| position(memchr::memmem::find(text, part), start as usize))
+            Some(position(bulk::find_part(text, part)?, start as usize))
         };
         "inflate" "([BI[CII)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32|
-            widen(range(source, from, count)?, range(target, to, count)?);
+            bulk::convert(range::<u8>(source, from, count)?, range(target, to, count)?, u16::from);
         "inflate" "([BI[BII)V" |_, source: Object, from: i32, target: Object, to: i32, count: i32| {
             let (target, source) = (wide_range((target != source).then_some(target)?, to, count)?, range::<u8>(source, from, count)?);
-            target.iter_mut().zip(source).for_each(|(unit, byte)| *unit = u16::from(*byte).to_ne_bytes());
-            Some(())
+            bulk::convert(source, target, |byte| u16::from(byte).to_ne_bytes())
         };
     }
     "java/lang/StringUTF16" {
         "getChars" "([BII[CI)V" |_, source: Object, start: i32, end: i32, target: Object, to: i32| {
             let count = end.checked_sub(start)?;
-            let (source, target) = (wide_range(source, start, count)?, range::<u16>(target, to, count)?);
-            target.iter_mut().zip(source).for_each(|(unit, pair)| *unit = u16::from_ne_bytes(*pair));
-            Some(())
+            bulk::convert(wide_range(source, start, count)?, range(target, to, count)?, u16::from_ne_bytes)
         };
         "compress" "([CI[BII)I" |_, source: Object, from: i32, target: Object, to: i32, count: i32| {
             let (source, target) = (range::<u16>(source, from, count)?, range::<u8>(target, to, count)?);
-            source.iter().all(|&unit| unit < 256).then(|| {
-                target.iter_mut().zip(source).for_each(|(byte, unit)| *byte = *unit as u8);
-                count
-            })
+            bulk::all(source, |piece| piece.iter().all(|&unit| unit < 256))?.then_some(())?;
+            bulk::convert(source, target, |unit| unit as u8).map(|()| count)
         };
     }
     "java/util/Arrays" {
@@ -215,17 +189,15 @@ leaves! {
     }
     "jdk/internal/util/ArraysSupport" {
         "mismatch" "([B[BI)I" |_, left: Object, right: Object, length: i32|
-            Some(position(mismatch(range(left, 0, length)?, range(right, 0, length)?), 0));
+            Some(position(bulk::mismatch(range(left, 0, length)?, range(right, 0, length)?)?, 0));
         "mismatch" "([BI[BII)I" |_, left: Object, from: i32, right: Object, to: i32, length: i32|
-            Some(position(mismatch(range(left, from, length)?, range(right, to, length)?), 0));
+            Some(position(bulk::mismatch(range(left, from, length)?, range(right, to, length)?)?, 0));
     }
     "java/lang/StringCoding" {
-        "hasNegatives" "([BII)Z" |_, text: Object, start: i32, length: i32| Some(!range::<u8>(text, start, length)?.is_ascii());
-        "countPositives" "([BII)I" |_, text: Object, start: i32, length: i32| {
-            let text = range::<u8>(text, start, length)?;
-            let ascii = 16 * text.as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
-            Some((ascii + text[ascii..].iter().take_while(|byte| byte.is_ascii()).count()) as i32)
-        };
+        "hasNegatives" "([BII)Z" |_, text: Object, start: i32, length: i32|
+            Some(!bulk::all(range(text, start, length)?, <[u8]>::is_ascii)?);
+        "countPositives" "([BII)I" |_, text: Object, start: i32, length: i32|
+            Some(bulk::ascii_prefix(range(text, start, length)?)? as i32);
     }
     "java/lang/Math" {
         "multiplyHigh" "(JJ)J" |_, left: i64, right: i64| Some(((i128::from(left) * i128::from(right)) >> 64) as i64);
@@ -255,7 +227,7 @@ leaves! {
     "java/util/zip/CRC32C" {
         // The class keeps its checksum inverted.
         "updateBytes" "(I[BII)I" |_, crc: i32, bytes: Object, start: i32, end: i32|
-            Some(!crc32c::crc32c_append(!crc as u32, range(bytes, start, end.checked_sub(start)?)?) as i32);
+            Some(!bulk::crc32c(!crc as u32, range(bytes, start, end.checked_sub(start)?)?)? as i32);
     }
     "sun/security/provider/SHA" {
         "implCompress0" "([BI)V" |_, digest: Object, bytes: Object, start: i32| digests::sha_1(digest, bytes, start);

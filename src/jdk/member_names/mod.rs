@@ -20,7 +20,6 @@ const KIND_SHIFT: i32 = 24;
 
 known_classes! {
     METHOD_TYPE = "java/lang/invoke/MethodType";
-    CALL_SITE = "java/lang/invoke/CallSite";
 }
 
 known_fields! {
@@ -30,7 +29,6 @@ known_fields! {
     MEMBER_FLAGS = known::MEMBER_NAME, "flags";
     RESULT_TYPE = METHOD_TYPE, "rtype";
     PARAMETER_TYPES = METHOD_TYPE, "ptypes";
-    CALL_SITE_TARGET = CALL_SITE, "target";
 }
 
 /// Makes `member` stand for `method`, called virtually where it can be overridden.
@@ -72,7 +70,7 @@ fn fill_for_field(member: Handle, field: &'static Field, is_setter: bool) {
         (false, true) => ReferenceKind::PutField,
         (true, true) => ReferenceKind::PutStatic,
     };
-    let trusted = if reflect::is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
+    let trusted = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
     member.set(&MEMBER_FLAGS, i32::from(field.access_flags) | IS_FIELD | trusted | (kind as i32) << KIND_SHIFT);
     member.set(&known::MEMBER_NAME_INDEX, field.offset);
     member.set_ref(&MEMBER_CLASS, field.class().mirror());
@@ -188,18 +186,17 @@ natives! { NATIVES;
         Ok(member.get_ref(t, &MEMBER_CLASS))
     }
 
-    fn setCallSiteTargetNormal(_t, site: Handle, target: Ref) -> () {
-        site.set_ref(&CALL_SITE_TARGET, target);
+    fn setCallSiteTargetNormal(t, site: Handle, target: Ref) -> () {
+        t.set_call_site_target(site, target);
         Ok(())
     }
 
-    fn setCallSiteTargetVolatile(_t, site: Handle, target: Ref) -> () {
-        site.set_ref(&CALL_SITE_TARGET, target);
-        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+    fn setCallSiteTargetVolatile(t, site: Handle, target: Ref) -> () {
+        t.set_call_site_target(site, target);
         Ok(())
     }
 
-    /// No code depends on a call site's target.
+    /// The VM keeps nothing in a site's context.
     fn clearCallSiteContext(_t) -> () {
         Ok(())
     }

@@ -14,6 +14,6 @@ natives! { NATIVES;
         let image = &vm().boot_path.image;
         let length = i32::try_from(image.bytes().len()).ok();
         let length = length.filter(|_| image.path() == Path::new(&path.object().to_text()));
-        length.map(|length| new_direct_buffer(t, image.bytes().as_ptr() as usize, length)).transpose()
+        length.map(|length| new_direct_buffer(t, image.bytes().as_ptr() as usize, length.into())).transpose()
     }
 }

@@ -13,7 +13,7 @@ use crate::reflect::illegal_argument;
 static ATTACHED: Mutex<Vec<Box<dyn AsRef<[u8]> + Send>>> = Mutex::new(Vec::new());
 
 fn counter(t: &Thread, name: Handle, meaning: Meaning, value: &[u8]) -> JResult<Handle> {
-    new_direct_buffer(t, counters::add_library_counter(name.object().to_text(), meaning, value), value.len() as i32)
+    new_direct_buffer(t, counters::add_library_counter(name.object().to_text(), meaning, value), value.len() as i64)
 }
 
 /// Process 0 is this one, as it is now.
@@ -27,7 +27,7 @@ fn attach_to(t: &Thread, process: i32) -> JResult<Handle> {
     });
     let memory = memory.map_err(|_| illegal_argument(t, "Process not found"))?;
     let bytes = (*memory).as_ref();
-    new_direct_buffer(t, bytes.as_ptr() as usize, bytes.len() as i32).inspect(|_| ATTACHED.lock().push(memory))
+    new_direct_buffer(t, bytes.as_ptr() as usize, bytes.len() as i64).inspect(|_| ATTACHED.lock().push(memory))
 }
 
 natives! { NATIVES;

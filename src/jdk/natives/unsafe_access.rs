@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 use std::time::Duration;
 
-use cupping_vm::{Class, Definition, Handle, JResult, Loader, Method, Object, Thread, known, vm};
+use cupping_vm::{Class, Definition, Handle, JResult, Loader, Method, Object, Thread, bulk_pieces, known, vm};
 
 use crate::abi::{Ref, buffer, object_of};
 use crate::reflect;
@@ -110,6 +110,24 @@ fn require_array(t: &Thread, class: &Class) -> JResult<()> {
     }
 }
 
+/// Copies in pieces, each a multiple of 8 bytes but the last, and hands each to `finish` where it has arrived.
+fn copy(t: &Thread, source: (Ref, i64), target: (Ref, i64), size: i64, finish: impl Fn(&mut [u8])) -> JResult<()> {
+    let addresses = || [source, target].map(|(base, offset)| address::<u8>(base, offset));
+    // A collection does not change which way two ranges overlap, if they do.
+    let (mut pieces, [from, to]) = (bulk_pieces(size as usize, 1), addresses());
+    while let Some(piece) = if to > from { pieces.next_back() } else { pieces.next() } {
+        t.poll();
+        let [from, to] = addresses().map(|start| start.wrapping_add(piece.start));
+        // SAFETY: see the module's comment.
+        finish(unsafe {
+            from.copy_to(to, piece.len());
+            buffer(to, piece.len())
+        });
+        t.check_memory_fault()?;
+    }
+    Ok(())
+}
+
 fn full_fence() -> JResult<()> {
     fence(SeqCst);
     Ok(())
@@ -186,25 +204,22 @@ natives! { NATIVES;
     }
 
     fn setMemory0(t, _this: Ref, base: Ref, offset: i64, size: i64, value: u8) -> () {
-        // SAFETY: see the module's comment.
-        unsafe { address::<u8>(base, offset).write_bytes(value, size as usize) };
-        t.check_memory_fault()
+        for piece in bulk_pieces(size as usize, 1) {
+            t.poll();
+            // SAFETY: see the module's comment.
+            unsafe { address::<u8>(base, offset).add(piece.start).write_bytes(value, piece.len()) };
+            t.check_memory_fault()?;
+        }
+        Ok(())
     }
 
     fn copyMemory0(t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64) -> () {
-        // SAFETY: see the module's comment.
-        unsafe { address::<u8>(source, from).copy_to(address(target, to), size as usize) };
-        t.check_memory_fault()
+        copy(t, (source, from), (target, to), size, |_| {})
     }
 
     fn copySwapMemory0(t, _this: Ref, source: Ref, from: i64, target: Ref, to: i64, size: i64, element: i64) -> () {
-        // SAFETY: see the module's comment.
-        let copy = unsafe {
-            address::<u8>(source, from).copy_to(address(target, to), size as usize);
-            buffer(address::<u8>(target, to), size as usize)
-        };
-        copy.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
-        t.check_memory_fault()
+        let swap = |copied: &mut [u8]| copied.chunks_exact_mut(element as usize).for_each(<[u8]>::reverse);
+        copy(t, (source, from), (target, to), size, swap)
     }
 
     fn objectFieldOffset0(t, _this: Ref, field: Handle) -> i64 {

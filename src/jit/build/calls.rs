@@ -6,10 +6,11 @@ use cupping_vm::compiler::{Body, Callee, ClassProfile, Storage, layout};
 use cupping_vm::{Class, Dispatch, Low, Mark, Method};
 
 use super::edges::Edge;
+use super::objects::declared_shape;
 use super::{Builder, Built, Decoded};
 use crate::flow::Flow;
 use crate::ir::{Check, Kind, Test, Type, Value};
-use crate::simplify::Shape;
+use crate::knowledge::Shape;
 
 /// Sizes of bytecode: what is inlined wherever it is called, on any path that is not rare, and on a hot one.
 const TRIVIAL_SIZE: usize = 12;
@@ -57,15 +58,17 @@ impl Builder<'_> {
         }
         let receiver = arguments[0];
         if let Some(target) = self.shape(receiver).exact_class().and_then(|class| dispatch.selected(method, class)) {
+            self.note_narrowed(&[receiver]);
             return self.call(target, arguments);
         }
+        if self.assumptions.has_one_target(dispatch, method) {
+            self.graph.depend_on(method.class());
+            return self.rely_on_assumptions().and_then(|()| self.call(method, arguments));
+        }
+        self.note_narrowed(&[receiver]);
         let count = |&(_, count): &(&Class, u32)| count as f32;
         let total = profile.classes.iter().map(count).sum::<f32>() + profile.others as f32;
         let is_complete = profile.others == 0 && self.task.trusts_profile;
-        if !(is_complete && profile.classes.len() == 1) && dispatch.has_one_target(method) {
-            let test = Test::new(Check::Equal, &[self.target(dispatch, receiver)?, self.graph.method_constant(method)]);
-            return self.guard(test).and_then(|()| self.call(method, arguments));
-        }
         let likely = profile.classes.iter().filter(|seen| is_complete || count(seen) > DOMINANT_SHARE * total);
         let mut likely: Vec<_> = likely.map(|seen| (seen.0, count(seen), dispatch.selected(method, seen.0))).collect();
         let is_complete = is_complete && !likely.is_empty() && likely.iter().all(|seen| seen.2.is_some());
@@ -120,8 +123,8 @@ impl Builder<'_> {
     pub(super) fn call_through(&mut self, kind: Kind, target: Value, method: &Method, arguments: &[Value]) -> Called {
         let ty = result_type(method);
         let result = self.throwing(kind, ty, &[&[target], arguments].concat())?;
-        if let Some(declared) = method.signature().result().filter(|_| ty == Type::Reference) {
-            self.note_declared_type(result, method.class(), declared.as_bytes());
+        if let Some(shape) = method.signature().result().and_then(|it| declared_shape(method.class(), it.as_bytes())) {
+            self.note_own_shape(result, shape);
         }
         Ok((ty != Type::Void).then_some(result))
     }
@@ -175,7 +178,6 @@ impl Builder<'_> {
     fn decode(&mut self, method: &'static Method) -> Option<Rc<Decoded>> {
         let (t, trusts_profile) = (self.t, self.task.trusts_profile);
         let decode = || {
-            t.poll();
             let body = Body::of(t, method)?;
             Some(Rc::new(Decoded { flow: Flow::new(&body, 0, trusts_profile), body }))
         };
@@ -185,16 +187,18 @@ impl Builder<'_> {
     fn inline(&mut self, code: Rc<Decoded>, arguments: &[Value]) -> Called {
         let method = code.body.method;
         if !method.is_static() && !method.class().is_interface() {
-            self.knowledge.learn_shape(
-                self.here.block,
-                arguments[0],
-                Shape { is_not_null: true, ..Shape::below(method.class()) },
-            );
+            self.note_shape_here(arguments[0], Shape { is_not_null: true, ..Shape::below(method.class()) });
         }
         self.suspend();
         let (registers, frequency) = (std::mem::take(&mut self.here.registers), self.here.frequency);
         let returns = self.method(code, arguments.iter().copied().map(Some).collect(), self.here.locks.len());
-        self.rejoin(returns, registers).inspect(|_| self.here.frequency = frequency)
+        let result = self.rejoin(returns, registers)?;
+        self.here.frequency = frequency;
+        // A method handle's code has erased types, and its caller takes the result at the handle's own.
+        if method.has_mark(Mark::LambdaForm) {
+            self.note_narrowed(result.as_slice());
+        }
+        Ok(result)
     }
 
     /// Goes on after a call, with the caller's registers.

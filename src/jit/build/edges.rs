@@ -3,8 +3,8 @@
 use cupping_vm::compiler::ExitKind;
 
 use super::{Builder, Built, Checkpoint, Ended};
-use crate::ir::{Arguments, Block, BlockId, Kind, Location, Place, Terminator, Test, Type, Value};
-use crate::simplify::Shape;
+use crate::ir::{Arguments, BlockId, Kind, Location, Place, Proof, Terminator, Test, Type, Value};
+use crate::knowledge::Shape;
 
 /// What a loop's frequency is taken to be until a branch in it tells.
 const LOOP_WEIGHT: f32 = 8.0;
@@ -20,6 +20,8 @@ pub struct Edge {
     pub locks: Vec<Option<Value>>,
     pub memory: Vec<Remembered>,
     pub checkpoint: Option<Checkpoint>,
+    /// No assumption can have been broken since the code last looked.
+    pub is_known_valid: bool,
     /// For each entry into the compiled method.
     pub frequency: f32,
 }
@@ -42,8 +44,7 @@ pub struct Header {
 impl Builder<'_> {
     fn new_block(&mut self, predecessors: Vec<BlockId>, is_rare: bool) -> BlockId {
         let dominator = predecessors.iter().copied().reduce(|first, second| self.graph.common_dominator(first, second));
-        self.graph.blocks.push(Block { predecessors, dominator: dominator.unwrap_or(0), is_rare, ..Block::default() });
-        self.graph.blocks.len() - 1
+        self.graph.add_block(predecessors, dominator.unwrap_or(0), is_rare)
     }
 
     /// A path that starts where the current block ends.
@@ -61,8 +62,8 @@ impl Builder<'_> {
             return if outcome { [here, None] } else { [None, here] };
         }
         let (yes, no) = (self.offshoot(share, rare == Some(true)), self.offshoot(1.0 - share, rare == Some(false)));
-        self.knowledge.learn(&self.graph, yes.block, &test);
-        self.knowledge.learn(&self.graph, no.block, &test.clone().negated());
+        self.knowledge.learn(&self.graph, yes.block, Proof::Block(yes.block), &test);
+        self.knowledge.learn(&self.graph, no.block, Proof::Block(no.block), &test.clone().negated());
         self.end(Terminator::Branch(test, [yes.block, no.block]));
         [Some(yes), Some(no)]
     }
@@ -87,10 +88,11 @@ impl Builder<'_> {
             (0..edges[0].registers.len()).map(|index| self.phi(block, &edges, |edge| edge.registers[index])).collect();
         let payload = self.phi(block, &edges, |edge| edge.payload);
         let frequency = edges.iter().map(|edge| edge.frequency).sum();
+        let is_known_valid = edges.iter().all(|edge| edge.is_known_valid);
         let mut first = edges.swap_remove(0);
         first.memory.retain(|known| edges.iter().all(|edge| edge.memory.contains(known)));
         let checkpoint = first.checkpoint.filter(|_| edges.iter().all(|edge| edge.checkpoint == first.checkpoint));
-        self.here = Edge { block, registers, payload, checkpoint, frequency, ..first };
+        self.here = Edge { block, registers, payload, checkpoint, is_known_valid, frequency, ..first };
         Ok(())
     }
 
@@ -105,7 +107,8 @@ impl Builder<'_> {
                 shapes.map(|(edge, &value)| self.knowledge.shape(&self.graph, edge.block, value)).reduce(Shape::or);
             let has_null = values.iter().any(|&value| self.graph.is_null(value));
             if let Some(shape) = shape.filter(|shape| shape.is_not_null || shape.class.is_some()) {
-                self.knowledge.learn_shape(block, phi, Shape { is_not_null: shape.is_not_null && !has_null, ..shape });
+                let shape = Shape { is_not_null: shape.is_not_null && !has_null, ..shape };
+                self.knowledge.learn_shape(&self.graph, block, Proof::Block(block), phi, shape);
             }
         }
         Some(phi)
@@ -150,11 +153,9 @@ impl Builder<'_> {
         let anchor = self.append(Kind::Anchor, Type::Void, &[]);
         self.graph[anchor].exit = Some(self.checkpoint(ExitKind::Hoisted));
         let (before, is_irreducible) = (self.here.block, code.flow.is_irreducible);
-        let block = self.new_block(vec![before], self.graph.blocks[before].is_rare);
+        let dominator = if is_irreducible { self.top().entry_block } else { before };
+        let block = self.graph.add_block(vec![before], dominator, self.graph.blocks[before].is_rare);
         self.end(Terminator::Jump(block));
-        if is_irreducible {
-            self.graph.blocks[block].dominator = self.top().entry_block;
-        }
         let mut phis = Vec::new();
         for register in
             live.ones().filter(|&register| is_irreducible || code.flow.loops[index].assigned.contains(register))
@@ -167,7 +168,7 @@ impl Builder<'_> {
         let is_fixed =
             |place: Place| !is_irreducible && matches!(place.location, Location::Field { is_final: true, .. });
         self.here.memory.retain(|known| is_fixed(known.place));
-        (self.here.block, self.here.checkpoint) = (block, None);
+        (self.here.block, self.here.checkpoint, self.here.is_known_valid) = (block, None, false);
         self.here.frequency *= LOOP_WEIGHT;
         let locks = self.here.locks.clone();
         self.top_mut().headers.insert(step, Header { block, phis, locks });

@@ -77,8 +77,7 @@ impl Builder<'_> {
 
     fn throwing_exit(&mut self, levels: usize) -> ExitId {
         let frames = self.suspended_frames(levels);
-        self.graph.exits.push(Exit { kind: ExitKind::Throw, frames, objects: Vec::new() });
-        self.graph.exits.len() - 1
+        self.add_exit(Exit { kind: ExitKind::Throw, frames, objects: Vec::new() })
     }
 
     /// Ends the path by throwing `exception`, or else the one that is pending.
@@ -113,6 +112,7 @@ impl Builder<'_> {
         let register =
             self.top().code.body.instructions[handler].result.expect("a handler begins by taking the exception");
         self.here.registers[usize::from(register)] = Some(exception);
+        self.note_narrowed(&[exception]);
         self.go_to(handler + 1)
     }
 

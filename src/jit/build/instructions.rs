@@ -51,11 +51,12 @@ impl Builder<'_> {
             (Op::ArrayLength, _) => self.array_length(sources[0])?,
             (Op::ArrayLoad(storage), _) => self.array_load(storage, sources[0], sources[1])?,
             (Op::GetField(_), &Operand::Field(field)) => {
-                self.not_null(sources[0]).map(|()| self.load_field(sources[0], field))?
+                self.not_null(sources[0])?;
+                self.load_field(sources[0], field)?
             }
             (Op::GetStatic(_), &Operand::Field(field)) => {
                 let mirror = self.object(Some(field.class().mirror()));
-                self.load_field(mirror, field)
+                self.load_field(mirror, field)?
             }
             (Op::New, &Operand::Class(class)) => self.new_instance(class),
             (Op::NewArray { .. }, &Operand::Class(class)) => self.new_array(class, sources[0])?,
@@ -65,6 +66,7 @@ impl Builder<'_> {
                 self.outcome(test)
             }
             (Op::CheckCast(_) | Op::InstanceOf(_), Operand::Unresolved) => {
+                self.note_narrowed(&sources[..1]);
                 let is_null = self.is_null(sources[0]);
                 self.guard(is_null).map(|()| self.graph.int(0))?
             }
@@ -92,6 +94,7 @@ impl Builder<'_> {
                 self.store_field(mirror, field, sources[0]);
             }
             (Op::CheckCast(_), Operand::TypeTest(class, profile)) => {
+                self.note_narrowed(&sources[..1]);
                 let (test, target) =
                     (self.type_test(sources[0], class, true, profile)?, self.graph.class_constant(class));
                 self.require(test, Fault::ClassCast, [Some(sources[0]), Some(target)])?;
@@ -136,8 +139,13 @@ impl Builder<'_> {
     pub(super) fn integer(&mut self, op: IntegerOp, left: Value, right: Value) -> Built<Value> {
         let ty = self.graph[left].ty;
         if matches!(op, IntegerOp::Divide | IntegerOp::Remainder) {
-            let is_zero = Test::new(Check::Equal, &[right, self.graph.constant(ty, 0)]);
+            let is_zero = self.is_zero(right);
             self.require(is_zero.negated(), Fault::DivideByZero, [None; 2])?;
+        }
+        // Loop counters are then always sums.
+        if let (IntegerOp::Subtract, Some(constant)) = (op, self.graph.integer(right)) {
+            let negated = self.graph.constant(ty, constant.wrapping_neg() as u64);
+            return self.integer(IntegerOp::Add, left, negated);
         }
         let commutes =
             matches!(op, IntegerOp::Add | IntegerOp::Multiply | IntegerOp::And | IntegerOp::Or | IntegerOp::Xor);
@@ -241,9 +249,11 @@ impl Builder<'_> {
         if self.own_locks() == 0 {
             return Err(self.retry());
         }
-        if self.here.locks.last() != Some(&Some(object)) {
-            self.guard(Test::new(Check::NewestLock, &[object]))?;
-        }
+        // A lock of the code's own may be elided later, and is then not the thread's newest.
+        self.guard(match self.here.locks.last().copied().flatten() {
+            Some(locked) => Test::new(Check::Equal, &[object, locked]),
+            None => Test::new(Check::NewestLock, &[object]),
+        })?;
         self.release_newest_lock();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Methods that the compiler knows, and builds itself.
 
-use cupping_vm::compiler::{ClassProfile, Entry, Intrinsic, Storage, layout};
+use cupping_vm::compiler::{ClassProfile, Entry, Intrinsic, Order, Storage, layout};
 use cupping_vm::{Class, Dispatch, KnownField, Method, known};
 
 use super::edges::Edge;
@@ -32,6 +32,15 @@ impl Builder<'_> {
             ("Integer" | "Long", b"bitCount") => math(Math::BitCount, Type::Int),
             ("Integer" | "Long", b"valueOf") if is_integer && arguments.len() == 1 => {
                 self.boxed(method.class(), arguments[0])?
+            }
+            ("ref/Reference", b"reachabilityFence") => {
+                self.append(Kind::KeepAlive, Type::Void, arguments);
+                return Some(Ok(None));
+            }
+            // As on HotSpot, a loop that spins with it reads memory anew each time.
+            ("Thread", b"onSpinWait") => {
+                self.append(Kind::Fence(Order::Opaque), Type::Void, &[]);
+                return Some(Ok(None));
             }
             ("Class", _) => return self.class_method(method, arguments),
             ("reflect/Array", b"newArray") => {
@@ -68,11 +77,11 @@ impl Builder<'_> {
         offset: u32,
         arguments: &[Value],
     ) -> Called {
-        let raw = |storage, volatile| Place { location: Location::Raw, storage, volatile };
+        let raw = |storage, order| Place { location: Location::Raw, storage, order };
         let result = Type::of(Storage::of(method.result_type()));
         Ok(Some(match intrinsic {
             Intrinsic::Getter(_) => {
-                self.load_field(arguments[0], method.class().field_at(offset).expect("a getter has its field"))
+                self.load_field(arguments[0], method.class().field_at(offset).expect("a getter has its field"))?
             }
             Intrinsic::GetClass => {
                 let class = self.class_of(arguments[0]);
@@ -86,26 +95,20 @@ impl Builder<'_> {
             Intrinsic::SquareRoot => self.pure(Kind::Math(Math::SquareRoot), result, arguments),
             Intrinsic::LeadingZeros(_) => self.pure(Kind::Math(Math::LeadingZeros), result, arguments),
             Intrinsic::TrailingZeros(_) => self.pure(Kind::Math(Math::TrailingZeros), result, arguments),
-            Intrinsic::UnsafeGet(storage) => {
-                let is_ordered =
-                    [&b"Volatile"[..], b"Acquire", b"Opaque"].iter().any(|order| method.name.ends_with(order));
-                self.load(raw(storage, is_ordered), &arguments[1..])
+            Intrinsic::UnsafeGet(storage, order) => self.load(raw(storage, order), &arguments[1..]),
+            Intrinsic::UnsafeCompareAndSet(_) => {
+                let succeeded = self.effect(Kind::CompareAndSet, Type::Int, &arguments[1..]);
+                self.locate(succeeded)
             }
-            Intrinsic::UnsafeCompareAndSet(_) => self.effect(Kind::CompareAndSet, Type::Int, &arguments[1..]),
-            Intrinsic::UnsafePut { storage, volatile } => {
-                self.store(raw(storage, volatile), &arguments[1..3], arguments[3]);
+            Intrinsic::UnsafePut(storage, order) => {
+                self.store(raw(storage, order), &arguments[1..3], arguments[3]);
                 return Ok(None);
             }
-            Intrinsic::FullFence => {
-                self.append(Kind::Fence { is_full: true }, Type::Void, &[]);
+            Intrinsic::Fence(order) => {
+                self.append(Kind::Fence(order), Type::Void, &[]);
                 return Ok(None);
             }
-            Intrinsic::Empty => {
-                if method.name.ends_with(b"Fence") {
-                    self.append(Kind::Fence { is_full: false }, Type::Void, &[]);
-                }
-                return Ok(None);
-            }
+            Intrinsic::Empty => return Ok(None),
             Intrinsic::ObjectConstructor => return self.register_finalizer(arguments[0]),
         }))
     }
@@ -159,13 +162,14 @@ impl Builder<'_> {
         // None of these changes in a way that makes an older value wrong.
         match self.graph.as_object(object).map(|known| known.handle.get_ref(self.t, field)) {
             Some(Some(next)) => self.object(Some(next)),
-            _ => self.load_field(object, field.get()),
+            _ => self.load_unassumed(object, field.get()),
         }
     }
 
     /// With a constant handle or member this becomes an ordinary call.
     fn method_handle_call(&mut self, linker: &'static Method, arguments: &[Value]) -> Option<Called> {
         let is_basic = linker.name == b"invokeBasic";
+        self.note_narrowed(arguments);
         let (member, passed) = if is_basic {
             let form = self.follow(arguments[0], &known::METHOD_HANDLE_FORM);
             (self.follow(form, &known::LAMBDA_FORM_ENTRY), arguments)
@@ -179,8 +183,8 @@ impl Builder<'_> {
             if !is_basic && linker.name != b"linkToStatic" {
                 return None;
             }
-            let resolved = self.load_field(member, known::MEMBER_NAME_METHOD.get());
-            let target = self.load_field(resolved, known::RESOLVED_METHOD_TARGET.get());
+            let resolved = self.load_unassumed(member, known::MEMBER_NAME_METHOD.get());
+            let target = self.load_unassumed(resolved, known::RESOLVED_METHOD_TARGET.get());
             let target = self.pure(Kind::Convert, Type::Int, &[target]);
             return Some(self.call_through(Kind::Call, target, linker, passed));
         };

@@ -6,20 +6,23 @@ mod exceptions;
 mod instructions;
 mod intrinsics;
 mod objects;
+mod proofs;
 
 use std::rc::Rc;
 
-use cupping_vm::compiler::{Body, ExitKind, Instruction, Register, Scope, Storage, Task};
+use cupping_vm::compiler::{Assumptions, Body, ExitKind, Instruction, Refusal, Register, Scope, Storage, Task};
 use cupping_vm::{Handle, Low, Method, Thread};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use self::edges::{Edge, Header};
 use crate::flow::Flow;
-use crate::ir::{Block, Check, Exit, ExitId, FrameState, Graph, Kind, KnownObject, Terminator, Test, Type, Value};
-use crate::simplify::{Knowledge, Shape};
+use crate::ir::{Check, Exit, ExitId, FrameState, Graph, Kind, KnownObject, Proof, Terminator, Test, Type, Value};
+use crate::knowledge::{Knowledge, Shape};
 
 /// Past this many nodes the method is left to the interpreter.
 const MAX_NODES: usize = 60_000;
+/// The same, for the values that all exits together save, each of which takes an instruction.
+const MAX_SAVED_VALUES: usize = 200_000;
 
 /// The path being built has ended: it has returned, thrown, jumped or exited.
 pub struct Ended;
@@ -66,6 +69,11 @@ struct Builder<'a> {
     inlines: bool,
     graph: Graph,
     knowledge: Knowledge,
+    assumptions: &'a mut Assumptions,
+    /// See `proofs`.
+    narrowed: HashSet<Value>,
+    saved_values: usize,
+    has_irreducible_loops: bool,
     decoded: HashMap<Low<Method>, Option<Rc<Decoded>>>,
     /// Outermost first.
     activations: Vec<Activation>,
@@ -76,23 +84,27 @@ struct Builder<'a> {
     failure: Option<&'static str>,
 }
 
-pub fn build(t: &Thread, task: &Task, inlines: bool) -> Result<Graph, String> {
-    let body = Body::of(t, task.method).ok_or("the method cannot be compiled")?;
+pub fn build(t: &Thread, task: &Task, inlines: bool, assumptions: &mut Assumptions) -> Result<Graph, Refusal> {
+    let body = Body::of(t, task.method).ok_or(Refusal::Declined("the method cannot be compiled"))?;
     let entry = task.loop_entry.map_or(0, |entry| body.instructions.partition_point(|it| it.position < entry.position));
-    let flow = Flow::new(&body, entry, task.trusts_profile);
+    let flow = t.blocking(|| Flow::new(&body, entry, task.trusts_profile));
     let mut builder = Builder {
         t,
         task,
         inlines,
         graph: Graph::default(),
         knowledge: Knowledge::default(),
+        assumptions,
+        narrowed: HashSet::new(),
+        saved_values: 0,
+        has_irreducible_loops: false,
         decoded: HashMap::new(),
         activations: Vec::new(),
-        here: Edge { frequency: 1.0, ..Edge::default() },
+        here: Edge { frequency: 1.0, is_known_valid: true, ..Edge::default() },
         variants: HashMap::new(),
         failure: None,
     };
-    builder.graph.blocks.push(Block::default());
+    builder.graph.add_block(Vec::new(), 0, false);
     // The first exit only passes an exception on to the caller.
     builder.graph.exits.push(Exit { kind: ExitKind::Throw, frames: Vec::new(), objects: Vec::new() });
     let types: Vec<Option<Storage>> = match task.loop_entry {
@@ -108,15 +120,17 @@ pub fn build(t: &Thread, task: &Task, inlines: bool) -> Result<Graph, String> {
     if let Some(receiver) = registers.first().copied().flatten().filter(|_| entry == 0 && !task.method.is_static()) {
         // The verifier does not vouch for interface types.
         let class = Some(task.method.class()).filter(|class| !class.is_interface());
-        builder.knowledge.learn_shape(
-            0,
-            receiver,
-            Shape { is_not_null: true, ..class.map_or(Shape::NOT_NULL, Shape::below) },
-        );
+        builder.note_own_shape(receiver, Shape { is_not_null: true, ..class.map_or(Shape::NOT_NULL, Shape::below) });
     }
     builder.here.locks = vec![None; task.loop_entry.map_or(0, |entry| entry.locks)];
     builder.method(Rc::new(Decoded { body, flow }), registers, 0);
-    builder.failure.map_or(Ok(builder.graph), |failure| Err(failure.to_owned()))
+    if let Some(failure) = builder.failure {
+        return Err(Refusal::Declined(failure));
+    }
+    if builder.has_irreducible_loops {
+        builder.graph.recompute_dominators();
+    }
+    Ok(builder.graph)
 }
 
 const UNWIND: ExitId = 0;
@@ -125,6 +139,7 @@ impl Builder<'_> {
     /// Builds a method from `here`, and returns the edges on which it returns to its caller in the graph.
     fn method(&mut self, code: Rc<Decoded>, mut registers: Vec<Option<Value>>, lock_base: usize) -> Vec<Edge> {
         self.graph.depend_on(code.body.method.class());
+        self.has_irreducible_loops |= code.flow.is_irreducible;
         let caller_scope = (!self.activations.is_empty()).then(|| self.scope());
         registers.resize(code.body.registers, None);
         let entry = Edge { registers, ..std::mem::take(&mut self.here) };
@@ -144,7 +159,8 @@ impl Builder<'_> {
         });
         self.top_mut().pending[0].push(entry);
         for step in 0..code.flow.steps.len() {
-            if self.graph.nodes.len() > MAX_NODES {
+            self.t.poll();
+            if self.graph.nodes.len() > MAX_NODES || self.saved_values > MAX_SAVED_VALUES {
                 self.failure = Some("the method is too large");
             }
             self.top_mut().step = step;
@@ -177,6 +193,7 @@ impl Builder<'_> {
         let block = self.here.block;
         self.knowledge.equivalent(&mut self.graph, block, kind, ty, arguments).unwrap_or_else(|| {
             let value = self.graph.append(block, kind, ty, arguments);
+            self.attach_proofs(value);
             self.knowledge.learn_value(&self.graph, block, value);
             value
         })
@@ -190,7 +207,26 @@ impl Builder<'_> {
 
     fn append(&mut self, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
         self.here.memory.retain(|known| !kind.may_change(known.place));
-        self.graph.append(self.here.block, kind, ty, arguments)
+        self.here.is_known_valid &= !kind.may_miss_invalidation();
+        let value = self.graph.append(self.here.block, kind, ty, arguments);
+        self.attach_proofs(value);
+        value
+    }
+
+    fn add_exit(&mut self, exit: Exit) -> ExitId {
+        self.saved_values += exit.frames.iter().map(|frame| frame.registers.len()).sum::<usize>();
+        self.graph.exits.push(exit);
+        self.graph.exits.len() - 1
+    }
+
+    /// Must come before code that is right only while a recorded assumption holds. If one was broken while the thread
+    /// was in a call, the frame deoptimizes here.
+    fn rely_on_assumptions(&mut self) -> Built {
+        if !self.here.is_known_valid {
+            self.guard(Test::new(Check::Invalidated, &[]).negated())?;
+            self.here.is_known_valid = true;
+        }
+        Ok(())
     }
 
     /// Lets stack traces see the node at the current instruction.
@@ -237,6 +273,10 @@ impl Builder<'_> {
         Test::new(Check::Equal, &[value, self.graph.null()])
     }
 
+    fn is_zero(&mut self, value: Value) -> Test {
+        Test::new(Check::Equal, &[value, self.graph.constant(self.graph[value].ty, 0)])
+    }
+
     /// The exit that runs the current instruction again, or starts from some point before it.
     fn checkpoint(&mut self, kind: ExitKind) -> ExitId {
         let checkpoint = self.here.checkpoint.unwrap_or_else(|| {
@@ -248,17 +288,19 @@ impl Builder<'_> {
             );
             let mut frames = self.suspended_frames(self.activations.len() - 1);
             frames.push(state);
-            self.graph.exits.push(Exit { kind: ExitKind::Retry, frames, objects: Vec::new() });
-            Checkpoint { exit: self.graph.exits.len() - 1, first_node: Value(self.graph.nodes.len() as u32) }
+            let exit = self.add_exit(Exit { kind: ExitKind::Retry, frames, objects: Vec::new() });
+            Checkpoint { exit, first_node: Value(self.graph.nodes.len() as u32) }
         });
         self.here.checkpoint = Some(checkpoint);
         if kind == ExitKind::Retry {
             return checkpoint.exit;
         }
-        *self.variants.entry((checkpoint.exit, kind as u8)).or_insert_with(|| {
-            self.graph.exits.push(Exit { kind, ..self.graph.exits[checkpoint.exit].clone() });
-            self.graph.exits.len() - 1
-        })
+        if let Some(&variant) = self.variants.get(&(checkpoint.exit, kind as u8)) {
+            return variant;
+        }
+        let variant = self.add_exit(Exit { kind, ..self.graph.exits[checkpoint.exit].clone() });
+        self.variants.insert((checkpoint.exit, kind as u8), variant);
+        variant
     }
 
     /// The states of the outermost `count` activations, in the middle of their instructions.
@@ -298,7 +340,7 @@ impl Builder<'_> {
     fn guard_with(&mut self, test: Test, exit: ExitId) {
         let guard = self.append(Kind::Guard(test.check, test.holds), Type::Void, &test.arguments);
         self.graph[guard].exit = Some(exit);
-        self.knowledge.learn(&self.graph, self.here.block, &test);
+        self.knowledge.learn(&self.graph, self.here.block, Proof::Node(guard), &test);
     }
 
     /// Leaves the current instruction to the interpreter.

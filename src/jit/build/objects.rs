@@ -1,47 +1,67 @@
 //! Fields, arrays, allocation and type tests.
 
 use cupping_classfile::flags;
-use cupping_vm::compiler::{ClassProfile, Entry, ExitKind, Fault, IntegerOp, Storage};
-use cupping_vm::{Class, Field, Object, vm};
+use cupping_vm::compiler::{ClassProfile, Entry, ExitKind, Fault, IntegerOp, Order, Storage};
+use cupping_vm::{Class, Field, Object, known, vm};
 
 use super::edges::Remembered;
 use super::{Builder, Built};
 use crate::ir::{Check, Kind, Location, Place, Test, Type, Value};
-use crate::simplify::Shape;
+use crate::knowledge::Shape;
 
 /// How many loads and stores a path remembers.
 const MAX_REMEMBERED: usize = 40;
 
-/// Whether a `final` field keeps its first value. Reflection can change those of ordinary classes.
-fn is_trusted_final(field: &Field) -> bool {
-    const PACKAGES: [&[u8]; 4] =
-        [b"java/lang/invoke/", b"sun/invoke/", b"jdk/internal/foreign/", b"java/util/concurrent/atomic/Atomic"];
+/// Whether a `final` field keeps its first value. Reflection can change those of ordinary classes, but does not reach
+/// into the JDK's.
+fn keeps_first_value(field: &Field) -> bool {
+    const PACKAGES: [&[u8]; 3] = [b"java/lang/invoke/", b"sun/invoke/", b"jdk/internal/foreign/"];
     const CLASSES: [&[u8]; 9] =
         [b"String", b"Integer", b"Long", b"Double", b"Float", b"Short", b"Byte", b"Character", b"Boolean"];
     let class = field.class();
-    let is_core = || {
-        PACKAGES.iter().any(|package| class.name.starts_with(package))
-            || class.name.strip_prefix(b"java/lang/").is_some_and(|name| CLASSES.contains(&name))
+    if !field.has_flag(flags::FINAL) {
+        return false;
+    } else if field.is_static() {
+        // `System.setOut` and its kin write final fields.
+        return class.is_initialized() && class.name != b"java/lang/System" && !class.reassigns_finals();
+    } else if field.is_trusted_final() {
+        return !class.reassigns_finals();
+    }
+    let is_core = PACKAGES.iter().any(|package| class.name.starts_with(package))
+        || (class.name.starts_with(b"java/util/concurrent/atomic/") && class.name.ends_with(b"FieldUpdaterImpl"))
+        || class.name.strip_prefix(b"java/lang/").is_some_and(|name| CLASSES.contains(&name));
+    class.loader.is_boot() && is_core && !is_call_site_target(field)
+}
+
+/// It is declared `final`, and the VM writes it.
+fn is_call_site_target(field: &Field) -> bool {
+    field.name == b"target" && known::CALL_SITE.if_loaded() == Some(field.class())
+}
+
+/// The verifier vouches for declared classes, though not for interfaces.
+pub(super) fn declared_shape(context: &Class, descriptor: &[u8]) -> Option<Shape> {
+    let class = match descriptor {
+        [b'L', name @ .., b';'] => context.loader.find_loaded(name).filter(|class| !class.is_interface())?,
+        &[b'[', element] => vm().primitive_array(element),
+        [b'[', component @ ..] => declared_shape(context, component)?.class?.existing_array_class()?,
+        _ => return None,
     };
-    field.has_flag(flags::FINAL)
-        && if field.is_static() {
-            // `System.setOut` and its kin write final fields.
-            class.is_initialized() && class.name != b"java/lang/System"
-        } else {
-            class.is_hidden
-                || class.superclass().is_some_and(|it| it.name == b"java/lang/Record")
-                || (class.loader.is_boot() && is_core())
-        }
+    Some(Shape::below(class))
 }
 
 impl Builder<'_> {
     fn place_of(&mut self, field: &'static Field) -> Place {
-        let (class, is_final) = (self.graph.depend_on(field.class()), is_trusted_final(field));
-        let location = Location::Field { class, offset: field.offset, is_final };
-        // The collector may clear a referent at any safepoint.
-        let volatile =
-            field.has_flag(flags::VOLATILE) || std::ptr::eq(field, cupping_vm::known::REFERENCE_REFERENT.get());
-        Place { location, storage: Storage::of(field.descriptor[0]), volatile }
+        let (class, is_final) = (self.graph.depend_on(field.class()), keeps_first_value(field));
+        let location = Location::Field { class, offset: field.offset, is_static: field.is_static(), is_final };
+        let order = if field.has_flag(flags::VOLATILE) {
+            Order::Volatile
+        } else if field == known::REFERENCE_REFERENT.get() || is_call_site_target(field) {
+            // The collector may clear a referent at any safepoint, and `syncAll` makes all threads see a new target.
+            Order::Opaque
+        } else {
+            Order::Plain
+        };
+        Place { location, storage: Storage::of(field.descriptor[0]), order }
     }
 
     /// What lies at an offset in a known object. With `is_stable`, a default value may still change.
@@ -70,7 +90,19 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn load_field(&mut self, object: Value, field: &'static Field) -> Value {
+    pub(super) fn load_field(&mut self, object: Value, field: &'static Field) -> Built<Value> {
+        let site = self.graph.as_object(object).filter(|known| known.class.is_subtype_of(field.class()));
+        if let Some(site) = site.filter(|_| self.task.trusts_call_sites && is_call_site_target(field))
+            && let Some(target) = self.assumptions.target_of(self.t, site.handle)
+        {
+            self.rely_on_assumptions()?;
+            return Ok(self.object(Some(target)));
+        }
+        Ok(self.load_unassumed(object, field))
+    }
+
+    /// A field's value, which is a constant only if the field can never change.
+    pub(super) fn load_unassumed(&mut self, object: Value, field: &'static Field) -> Value {
         let place = self.place_of(field);
         let is_final = matches!(place.location, Location::Field { is_final: true, .. });
         // On a path that can never be taken, the object may be of another class.
@@ -82,37 +114,50 @@ impl Builder<'_> {
         let folded = known.filter(|_| is_final || is_stable);
         let folded =
             folded.and_then(|it| self.read_now(it, field.descriptor[0], field.offset as usize, !is_final, dimensions));
-        folded.unwrap_or_else(|| {
-            let value = self.load(place, &[object]);
-            self.note_declared_type(value, field.class(), field.descriptor);
-            value
-        })
+        if let Some(value) = folded {
+            return value;
+        }
+        let first_new = self.graph.nodes.len();
+        let value = self.load(place, &[object]);
+        if let Some(shape) = declared_shape(field.class(), field.descriptor) {
+            self.note_loaded_shape(value, first_new, shape);
+        }
+        value
     }
 
-    /// The verifier vouches for declared classes, though not for interfaces.
-    pub(super) fn note_declared_type(&mut self, value: Value, context: &Class, descriptor: &[u8]) {
-        let name = descriptor.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";"));
-        let class = match (name, descriptor) {
-            (Some(name), _) => context.loader.find_loaded(name).filter(|class| !class.is_interface()),
-            (None, &[b'[', element]) => Some(vm().primitive_array(element)),
-            _ => None,
-        };
-        if let Some(class) = class {
-            self.knowledge.learn_shape(self.here.block, value, Shape::below(class));
+    /// A load that was made before node `first_new`, or a value that was stored, has the shape only on this path.
+    fn note_loaded_shape(&mut self, value: Value, first_new: usize, shape: Shape) {
+        if value.0 as usize >= first_new {
+            self.note_own_shape(value, shape)
+        } else {
+            self.note_shape_here(value, shape)
         }
     }
 
     pub(super) fn load(&mut self, place: Place, address: &[Value]) -> Value {
         let known = self.here.memory.iter().find(|known| known.place == place && *known.address == *address);
-        known.map(|known| known.value).unwrap_or_else(|| {
-            let value = self.append(Kind::Load(place), Type::of(place.storage), address);
-            self.remember(place, address, value);
-            value
-        })
+        if let Some(&Remembered { value, .. }) = known {
+            // The array's type may have been narrowed since, and only a check has shown that what was stored fits it.
+            if place.location == Location::Element {
+                self.note_narrowed(&[value]);
+            }
+            return value;
+        }
+        let value = self.append(Kind::Load(place), Type::of(place.storage), address);
+        self.locate_if_raw(place, value);
+        self.remember(place, address, value);
+        value
+    }
+
+    /// No other access can fault.
+    fn locate_if_raw(&mut self, place: Place, access: Value) {
+        if place.location == Location::Raw {
+            self.locate(access);
+        }
     }
 
     fn remember(&mut self, place: Place, address: &[Value], value: Value) {
-        if !place.volatile && place.location != Location::Raw {
+        if place.order == Order::Plain && place.location != Location::Raw {
             if self.here.memory.len() == MAX_REMEMBERED {
                 self.here.memory.remove(0);
             }
@@ -140,11 +185,12 @@ impl Builder<'_> {
         };
         let kept: Vec<_> = self.here.memory.iter().filter(is_other).cloned().collect();
         let arguments = [address, &[value]].concat();
-        if is_private {
-            self.append(Kind::Store(place), Type::Void, &arguments);
+        let store = if is_private {
+            self.append(Kind::Store(place), Type::Void, &arguments)
         } else {
-            self.effect(Kind::Store(place), Type::Void, &arguments);
-        }
+            self.effect(Kind::Store(place), Type::Void, &arguments)
+        };
+        self.locate_if_raw(place, store);
         self.here.memory.extend(kept);
         self.remember(place, address, value);
     }
@@ -157,7 +203,7 @@ impl Builder<'_> {
     fn element(&mut self, storage: Storage, array: Value, index: Value) -> Built<Place> {
         let length = self.array_length(array)?;
         self.require(Test::new(Check::Below, &[index, length]), Fault::IndexOutOfBounds, [Some(array), Some(index)])?;
-        Ok(Place { location: Location::Element, storage, volatile: false })
+        Ok(Place { location: Location::Element, storage, order: Order::Plain })
     }
 
     pub(super) fn array_load(&mut self, storage: Storage, array: Value, index: Value) -> Built<Value> {
@@ -174,10 +220,16 @@ impl Builder<'_> {
                 return Ok(value);
             }
         }
+        let mut first_new = self.graph.nodes.len();
         let value = self.load(place, &[array, index]);
+        if self.narrowed.contains(&array) {
+            // The load may rise above the cast that says what the elements are.
+            self.note_narrowed(&[value]);
+            first_new = usize::MAX;
+        }
         let component = self.shape(array).class.and_then(Class::component);
         if let Some(component) = component.filter(|it| storage == Storage::Reference && !it.base().is_interface()) {
-            self.knowledge.learn_shape(self.here.block, value, Shape::below(component));
+            self.note_loaded_shape(value, first_new, Shape::below(component));
         }
         Ok(value)
     }
@@ -215,11 +267,9 @@ impl Builder<'_> {
 
     /// `None` until the class has its cache of small values.
     pub(super) fn boxed(&mut self, class: &'static Class, value: Value) -> Option<Value> {
-        let simple_name = class.name.rsplit(|&byte| byte == b'/').next()?;
-        let holder = class.loader.find_loaded(&[class.name, b"$", simple_name, b"Cache"].concat())?;
-        let cache = holder.fields().iter().find(|field| field.name == b"cache").filter(|_| holder.is_initialized())?;
+        let cache = self.t.local(class.box_cache()?);
         let field = class.fields().iter().find(|field| !field.is_static())?;
-        let (cache, place) = (self.object(holder.mirror().get_ref(self.t, cache)), self.place_of(field));
+        let (cache, place) = (self.object(Some(cache)), self.place_of(field));
         let kind = Kind::Box(self.graph.depend_on(class), field.offset);
         let boxed = self.allocate(kind, &[value, cache]);
         self.remember(place, &[boxed], value);
@@ -236,7 +286,7 @@ impl Builder<'_> {
     pub(super) fn new_multi_array(&mut self, class: &'static Class, lengths: &[Value]) -> Built<Value> {
         let arguments = [&[self.graph.class_constant(class)], lengths].concat();
         let array = self.throwing(Kind::Runtime(Entry::NewMultiArray), Type::Reference, &arguments)?;
-        self.knowledge.learn_shape(self.here.block, array, Shape::exactly(class));
+        self.note_own_shape(array, Shape::exactly(class));
         Ok(array)
     }
 

@@ -5,7 +5,7 @@ use cupping_vm::{Class, Handle, Low, Method, vm};
 use hashbrown::HashMap;
 use std::ops::{Index, IndexMut};
 
-use super::{Block, BlockId, Exit, ExitId, Kind, KnownObject, Node, Type, Value};
+use super::{Block, BlockId, Exit, ExitId, Kind, KnownObject, Node, Proof, Proofs, Type, Value};
 
 #[derive(Default)]
 pub struct Graph {
@@ -19,6 +19,8 @@ pub struct Graph {
     constants: HashMap<(Kind, Type), Value>,
     /// What each node has been replaced by, or the node itself.
     replacements: Vec<Value>,
+    /// For each proof that a pass has removed, those that stand for it.
+    substitutes: HashMap<Value, Proofs>,
 }
 
 impl Index<Value> for Graph {
@@ -39,7 +41,15 @@ impl Graph {
     /// A node that is not yet listed in its block.
     pub fn node(&mut self, block: Option<BlockId>, kind: Kind, ty: Type, arguments: &[Value]) -> Value {
         let value = Value(self.nodes.len() as u32);
-        self.nodes.push(Node { kind, ty, arguments: arguments.into(), block, exit: None, scope: None });
+        self.nodes.push(Node {
+            kind,
+            ty,
+            arguments: arguments.into(),
+            proofs: Proofs::new(),
+            block,
+            exit: None,
+            scope: None,
+        });
         self.replacements.push(value);
         value
     }
@@ -111,23 +121,46 @@ impl Graph {
         self[value].ty == Type::Reference && self[value].kind == Kind::Constant(0)
     }
 
-    pub fn dominates(&self, dominator: BlockId, mut block: BlockId) -> bool {
-        while block > dominator {
-            block = self.blocks[block].dominator;
-        }
-        block == dominator
+    /// The phis and the other nodes of all blocks.
+    pub fn listed(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied()
     }
 
-    pub fn common_dominator(&self, mut first: BlockId, mut second: BlockId) -> BlockId {
-        while first != second {
-            let later = if first > second { &mut first } else { &mut second };
-            *later = self.blocks[*later].dominator;
-        }
-        first
+    /// A measure of the work that compiling it takes: its nodes, and the values that its exits save.
+    pub fn size(&self) -> usize {
+        let frames = self.exits.iter().flat_map(|exit| &exit.frames);
+        self.nodes.len() + frames.map(|frame| frame.registers.len()).sum::<usize>()
     }
 
-    pub fn replace(&mut self, value: Value, by: Value) {
+    /// `proofs` show that `by` is as safe to use as `value` was.
+    pub fn replace(&mut self, value: Value, by: Value, proofs: &[Proof]) {
         self.replacements[value.0 as usize] = by;
+        self.substitute_proof(value, proofs);
+    }
+
+    /// For a guard that is being removed: what relied on it relies on `proofs` instead.
+    pub fn substitute_proof(&mut self, guard: Value, proofs: &[Proof]) {
+        self.substitutes.insert(guard, proofs.into());
+    }
+
+    fn update_proofs(&mut self) {
+        let substitutes = std::mem::take(&mut self.substitutes);
+        if substitutes.is_empty() {
+            return;
+        }
+        for node in self.nodes.iter_mut().filter(|node| !node.proofs.is_empty()) {
+            let mut work = std::mem::take(&mut node.proofs);
+            work.reverse();
+            while let Some(proof) = work.pop() {
+                match proof {
+                    Proof::Node(removed) if let Some(others) = substitutes.get(&removed) => {
+                        work.extend(others.iter().copied());
+                    }
+                    _ if node.proofs.contains(&proof) => {}
+                    _ => node.proofs.push(proof),
+                }
+            }
+        }
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {
@@ -139,6 +172,7 @@ impl Graph {
 
     /// Makes nodes and terminators name the replacements, and unlists what was replaced. Exits resolve when read.
     pub fn apply_replacements(&mut self) {
+        self.update_proofs();
         for index in 0..self.replacements.len() {
             self.replacements[index] = self.resolve(Value(index as u32));
         }
@@ -169,8 +203,7 @@ impl Graph {
     /// Gives the artifact its classes, and a weak handle for each object that is still used. Returns those by object.
     pub fn export_constants(&self, artifact: &mut Artifact) -> Vec<Option<Handle>> {
         let mut handles = vec![None; self.objects.len()];
-        let nodes =
-            self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).map(|&value| &self[value]);
+        let nodes = self.listed().map(|value| &self[value]);
         let arguments = nodes
             .flat_map(|node| &node.arguments[..])
             .chain(self.blocks.iter().flat_map(|it| it.terminator.arguments()));

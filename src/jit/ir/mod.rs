@@ -2,14 +2,25 @@
 //!
 //! A block's dominators and forward predecessors have smaller numbers than it has. A block with several successors
 //! is the only predecessor of each. Constants belong to no block. A class or a method is an `Int`: its address.
+//!
+//! A node that could trap lists its [`Proof`]s: the guards and the points in the control flow that make it safe. They
+//! count as its inputs, so whatever moves a node keeps it below them, and whatever removes a guard says what stands for it.
 
+mod check;
+mod dominance;
+mod effects;
 mod graph;
+#[cfg(test)]
+pub mod parse;
+mod print;
 
+pub use check::check;
+pub use effects::{Requirement, Wanted};
 pub use graph::Graph;
 
 use std::rc::Rc;
 
-use cupping_vm::compiler::{Condition, Entry, ExitKind, FloatOp, IntegerOp, Register, Storage};
+use cupping_vm::compiler::{Condition, Entry, ExitKind, FloatOp, IntegerOp, Order, Register, Storage};
 use cupping_vm::{Class, Handle, Low, Method, Selector};
 use smallvec::SmallVec;
 
@@ -19,6 +30,16 @@ pub struct Value(pub u32);
 pub type BlockId = usize;
 pub type ExitId = usize;
 pub type Arguments = SmallVec<[Value; 3]>;
+pub type Proofs = SmallVec<[Proof; 2]>;
+
+/// What must have happened for a node to be safe.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Proof {
+    /// This guard has passed, or this value has been computed, whose type the verifier vouches for.
+    Node(Value),
+    /// Control has come through this block, or is still in it.
+    Block(BlockId),
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Type {
@@ -69,10 +90,9 @@ pub enum Kind {
     Store(Place),
     /// `(base, offset, expected, new)`
     CompareAndSet,
-    /// Without `is_full`, it only keeps the compiler from reordering.
-    Fence {
-        is_full: bool,
-    },
+    Fence(Order),
+    /// `(object)`, which stays reachable up to here.
+    KeepAlive,
     New(Low<Class>),
     /// `(length)`, which is not negative.
     NewArray(Low<Class>),
@@ -143,6 +163,8 @@ pub enum Check {
     Thrown,
     /// `(object)`: its lock is the thread's newest.
     NewestLock,
+    /// One of the code's recorded assumptions has been broken.
+    Invalidated,
 }
 
 /// A check on values, and how it should come out.
@@ -157,7 +179,7 @@ pub struct Test {
 pub struct Place {
     pub location: Location,
     pub storage: Storage,
-    pub volatile: bool,
+    pub order: Order,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -166,6 +188,7 @@ pub enum Location {
     Field {
         class: Low<Class>,
         offset: u32,
+        is_static: bool,
         is_final: bool,
     },
     Element,
@@ -178,6 +201,7 @@ pub struct Node {
     pub kind: Kind,
     pub ty: Type,
     pub arguments: Arguments,
+    pub proofs: Proofs,
     pub block: Option<BlockId>,
     pub exit: Option<ExitId>,
     /// Where a stack trace sees it.
@@ -206,7 +230,10 @@ pub struct Block {
     pub predecessors: Vec<BlockId>,
     /// A dominator, usually the nearest. The entry has itself.
     pub dominator: BlockId,
+    ancestry: dominance::Ancestry,
     pub is_rare: bool,
+    /// It heads a loop that ends so soon that it needs no poll.
+    pub heads_short_loop: bool,
 }
 
 /// The interpreter's frames at some point. With no frames, it returns with the pending exception.
@@ -255,47 +282,11 @@ impl Type {
     }
 }
 
-impl Kind {
-    /// Whether the result depends only on the arguments, and there is no other effect.
-    pub fn is_pure(self) -> bool {
-        use Kind::*;
-        matches!(self, Integer(_) | Float(_) | Math(_) | Convert | Narrow(_) | Compare { .. } | Holds(..))
-            || matches!(self, ClassOf | ArrayLength | ClassWord(_) | Mirror | ByteMask | CurrentThread)
-    }
-
-    /// Whether it must stay even if nothing uses its result.
-    pub fn has_effect(self) -> bool {
-        match self {
-            Kind::Load(place) => place.volatile,
-            Kind::Phi | Kind::Parameter(_) | Kind::New(_) | Kind::Box(..) => false,
-            other => !other.is_pure(),
-        }
-    }
-
-    /// Whether other threads' writes, or any of its own, may be seen after it.
-    pub fn is_barrier(self) -> bool {
-        match self {
-            Kind::Load(place) => place.volatile,
-            Kind::Store(place) => place.volatile || place.location == Location::Raw,
-            Kind::CompareAndSet | Kind::Fence { .. } | Kind::Lock | Kind::Call | Kind::Runtime(_) => true,
-            _ => false,
-        }
-    }
-
-    /// Whether a load from `place` may give something else after it.
-    pub fn may_change(self, place: Place) -> bool {
-        match self {
-            Kind::Store(other) if !self.is_barrier() => other == place,
-            Kind::CallLeaf(_) => place.location == Location::Element,
-            _ => self.is_barrier() && !matches!(place.location, Location::Field { is_final: true, .. }),
-        }
-    }
-}
-
-impl Check {
-    /// Whether the answer depends only on the arguments.
-    pub fn is_pure(self) -> bool {
-        !matches!(self, Check::Thrown | Check::NewestLock)
+impl Node {
+    /// What a guard makes sure of.
+    pub fn guarded_test(&self) -> Option<Test> {
+        let Kind::Guard(check, holds) = self.kind else { return None };
+        Some(Test { check, arguments: self.arguments.clone(), holds })
     }
 }
 
@@ -324,6 +315,15 @@ impl Terminator {
             Terminator::Branch(test, _) => &test.arguments,
             Terminator::Switch(value, ..) | Terminator::Return(Some(value)) => std::slice::from_ref(value),
             _ => &[],
+        }
+    }
+
+    fn successors_mut(&mut self) -> &mut [BlockId] {
+        match self {
+            Terminator::Jump(target) => std::slice::from_mut(target),
+            Terminator::Branch(_, targets) => targets,
+            Terminator::Switch(.., targets) => targets,
+            _ => &mut [],
         }
     }
 

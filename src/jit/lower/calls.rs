@@ -1,14 +1,14 @@
 //! Calls, polls and locks: the nodes at which a collection may happen.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, SourceLoc, types};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use cupping_vm::compiler::{Entry, layout};
 use cupping_vm::{Low, Method, Selector};
 use smallvec::SmallVec;
 
 use super::references::is_common_call;
-use super::{FLAGS, Lowering, clif_type, signature};
+use super::{FLAGS, Lowering, Site, clif_type, signature};
 use crate::ir::{Kind, Type, Value};
 
 type Results = SmallVec<[clif::Value; 2]>;
@@ -49,21 +49,8 @@ impl Lowering<'_> {
     pub(super) fn call_runtime(&mut self, entry: Entry, arguments: &[clif::Value]) -> clif::Value {
         let (function, thread) = (self.long(entry.address() as i64), self.thread());
         self.call(CallConv::PreserveAll, function, &[&[thread], arguments].concat(), &[]);
+        let thread = self.thread();
         self.b.ins().load(types::I64, FLAGS, thread, layout::THREAD_RESULT)
-    }
-
-    /// Marks the one call that `call` emits as a site whose references are in these slots.
-    pub(super) fn at_site<R>(
-        &mut self,
-        scope: Option<usize>,
-        slots: Vec<usize>,
-        call: impl FnOnce(&mut Self) -> R,
-    ) -> R {
-        self.b.set_srcloc(SourceLoc::new(self.sites.len() as u32));
-        self.sites.push((scope, slots));
-        let result = call(self);
-        self.b.set_srcloc(SourceLoc::default());
-        result
     }
 
     /// Emits a call during which the references that live across `value` may move.
@@ -77,7 +64,8 @@ impl Lowering<'_> {
             let reference = self.b.use_var(self.variables[index]);
             self.spill(reference, slot);
         }
-        let result = self.at_site(self.graph[value].scope, live.iter().map(|&(_, slot)| slot).collect(), call);
+        let result =
+            self.at_site(Site::Call(self.graph[value].scope, live.iter().map(|&(_, slot)| slot).collect()), call);
         if is_common_call(self.graph, value) {
             self.loaded.clear();
         }
@@ -117,17 +105,19 @@ impl Lowering<'_> {
         merged
     }
 
-    fn save_words(&mut self, values: &[Value], lowered: &[clif::Value]) -> clif::Value {
+    /// Puts values in the thread's argument words, and returns the address of those.
+    fn pass_words(&mut self, values: &[Value], lowered: &[clif::Value]) -> clif::Value {
+        let thread = self.thread();
         for (index, (&value, &lowered)) in values.iter().zip(lowered).enumerate() {
             let word = self.word_of(lowered, self.graph[value].ty);
-            self.save_word(word, index);
+            self.b.ins().store(FLAGS, word, thread, layout::THREAD_ARGUMENT_WORDS + 8 * index as i32);
         }
-        self.stack_address(self.words, 0, 8)
+        self.b.ins().iadd_imm_u(thread, i64::from(layout::THREAD_ARGUMENT_WORDS))
     }
 
     fn call_leaf(&mut self, value: Value, method: &Method, arguments: &[clif::Value]) -> Option<clif::Value> {
         let node = &self.graph[value];
-        let passed = [self.thread(), self.save_words(&node.arguments[1..], &arguments[1..])];
+        let passed = [self.thread(), self.pass_words(&node.arguments[1..], &arguments[1..])];
         let results =
             self.call_c(method.leaf().expect("the method has a leaf") as usize, &passed, &[types::I64, types::I8]);
         let (declined, slow) = (self.b.ins().icmp_imm_u(IntCC::Equal, results[1], 0), self.cold_block());
@@ -135,10 +125,10 @@ impl Lowering<'_> {
         let result = (node.ty != Type::Void).then(|| self.value_of_word(results[0], node.ty));
         self.with_slow_path(result, slow, |lowering| {
             // Reading them back spares the main path from keeping them across its call.
-            let mut arguments = vec![arguments[0]];
+            let (mut arguments, thread) = (vec![arguments[0]], lowering.thread());
             for (index, &argument) in node.arguments[1..].iter().enumerate() {
-                let address = lowering.stack_address(lowering.words, index, 8);
-                let word = lowering.b.ins().load(types::I64, FLAGS, address, 0);
+                let word =
+                    lowering.b.ins().load(types::I64, FLAGS, thread, layout::THREAD_ARGUMENT_WORDS + 8 * index as i32);
                 arguments.push(lowering.value_of_word(word, lowering.graph[argument].ty));
             }
             lowering.call_method(value, &arguments)
@@ -178,7 +168,7 @@ impl Lowering<'_> {
     fn runtime_node(&mut self, value: Value, entry: Entry, arguments: &[clif::Value]) -> Option<clif::Value> {
         let node = &self.graph[value];
         let words: Vec<_> = if entry == Entry::NewMultiArray {
-            let lengths = self.save_words(&node.arguments[1..], &arguments[1..]);
+            let lengths = self.pass_words(&node.arguments[1..], &arguments[1..]);
             vec![self.word_of(arguments[0], Type::Int), lengths, self.long(arguments.len() as i64 - 1)]
         } else {
             node.arguments
@@ -224,11 +214,19 @@ impl Lowering<'_> {
     }
 
     /// Code entered in a loop holds its locks as the interpreted frame that it took over.
-    fn frame_id(&mut self) -> clif::Value {
-        match self.task.loop_entry {
+    pub(super) fn save_frame_id(&mut self) {
+        let Some(slot) = self.frame_id else { return };
+        let id = match self.task.loop_entry {
             Some(_) => self.b.block_params(self.blocks[0])[0],
             None => self.b.ins().get_frame_pointer(types::I64),
-        }
+        };
+        let address = self.stack_address(slot, 0, 8);
+        self.b.ins().store(FLAGS, id, address, 0);
+    }
+
+    fn frame_id(&mut self) -> clif::Value {
+        let address = self.stack_address(self.frame_id.expect("code that locks has a slot for it"), 0, 8);
+        self.b.ins().load(types::I64, FLAGS, address, 0)
     }
 
     /// The lock is free, or is this thread's and thin, with room to count.

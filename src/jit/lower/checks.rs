@@ -17,7 +17,7 @@ impl Lowering<'_> {
         let node = &self.graph[value];
         let (passed, failed) = (self.next_block(), node.exit.map(|exit| self.exit_block(exit)));
         let other = failed.unwrap_or_else(|| self.next_block());
-        self.branch(check, &node.arguments, if holds { [passed, other] } else { [other, passed] });
+        self.branch(check, &node.arguments, if holds { [passed, other] } else { [other, passed] }, false);
         self.b.seal_block(passed);
         self.b.switch_to_block(passed);
         failed.is_none().then(|| {
@@ -32,19 +32,39 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn branch(&mut self, check: Check, arguments: &[Value], targets @ [yes, no]: Targets) {
+    /// With `yes_is_next`, the code for a comparison that holds follows at once, which keeps a loop in one piece.
+    pub(super) fn branch(
+        &mut self,
+        check: Check,
+        arguments: &[Value],
+        targets @ [yes, no]: Targets,
+        yes_is_next: bool,
+    ) {
         let arguments: smallvec::SmallVec<[clif::Value; 2]> =
             arguments.iter().map(|&argument| self.value(argument)).collect();
         let condition = match check {
-            Check::Equal => self.b.ins().icmp(IntCC::Equal, arguments[0], arguments[1]),
-            Check::Less => self.b.ins().icmp(IntCC::SignedLessThan, arguments[0], arguments[1]),
-            Check::Below => self.b.ins().icmp(IntCC::UnsignedLessThan, arguments[0], arguments[1]),
+            Check::Equal | Check::Less | Check::Below => {
+                let code = match check {
+                    Check::Equal => IntCC::Equal,
+                    Check::Less => IntCC::SignedLessThan,
+                    _ => IntCC::UnsignedLessThan,
+                };
+                // Cranelift lays out the second target first.
+                let (code, [taken, next]) = if yes_is_next { (code.complement(), [no, yes]) } else { (code, targets) };
+                let condition = self.b.ins().icmp(code, arguments[0], arguments[1]);
+                self.b.ins().brif(condition, taken, &[], next, &[]);
+                return;
+            }
             Check::Float { condition, nan_is_greater } => {
                 self.b.ins().fcmp(float_condition(condition, nan_is_greater), arguments[0], arguments[1])
             }
             Check::Thrown => {
                 let thread = self.thread();
                 self.b.ins().load(types::I32, FLAGS, thread, layout::THREAD_EXCEPTION)
+            }
+            Check::Invalidated => {
+                let mark = self.long(self.validity_mark as i64);
+                self.b.ins().load(types::I32, FLAGS, mark, 0)
             }
             Check::NewestLock => {
                 let newest = self.newest_lock();

@@ -2,8 +2,9 @@
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use cupping_vm::compiler::{Artifact, Entry, Exit, ExitFrame, Source, Storage, VirtualObject};
+use hashbrown::HashMap;
 
-use super::{FLAGS, Lowering};
+use super::{FLAGS, Lowering, Site};
 use crate::ir::{ExitId, Kind, Type, Value};
 
 impl Lowering<'_> {
@@ -34,9 +35,8 @@ impl Lowering<'_> {
         }
         if !artifact.exits.is_empty() {
             self.b.switch_to_block(leave);
-            let arguments = [self.thread(), self.stack_address(self.words, 0, 8), self.b.use_var(number)];
-            let word =
-                self.at_site(None, Vec::new(), |it| it.call_c(Entry::Exit.address(), &arguments, &[types::I64]))[0];
+            let (arguments, site) = ([self.b.use_var(number)], Site::Call(None, Vec::new()));
+            let word = self.at_site(site, |it| it.call_c(Entry::Exit.address(), &arguments, &[types::I64]))[0];
             self.return_word(word);
         }
     }
@@ -51,7 +51,7 @@ impl Lowering<'_> {
     }
 
     fn save(&mut self, id: ExitId) -> Exit {
-        let (graph, mut saved) = (self.graph, Vec::new());
+        let (graph, mut saved) = (self.graph, HashMap::new());
         let exit = &graph.exits[id];
         let virtual_index = |value| exit.objects.iter().position(|object| object.object == graph.resolve(value));
         let mut source =
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         Exit { kind: exit.kind, frames, objects: objects.collect() }
     }
 
-    fn source(&mut self, value: Value, saved: &mut Vec<Value>) -> Source {
+    fn source(&mut self, value: Value, saved: &mut HashMap<Value, usize>) -> Source {
         let ty = match self.graph[value].kind {
             Kind::Constant(bits) => return Source::Bits(bits),
             Kind::Object(index) => {
@@ -95,7 +95,7 @@ impl Lowering<'_> {
             }
             _ => self.graph[value].ty,
         };
-        let index = saved.iter().position(|&it| it == value).unwrap_or_else(|| {
+        let index = saved.get(&value).copied().unwrap_or_else(|| {
             let word = match self.references.index(value).and_then(|index| self.references.slots.get(&index)) {
                 Some(&slot) => {
                     let address = self.stack_address(self.roots, slot, 4);
@@ -107,7 +107,7 @@ impl Lowering<'_> {
                 }
             };
             self.save_word(word, saved.len());
-            saved.push(value);
+            saved.insert(value, saved.len());
             saved.len() - 1
         });
         if ty == Type::Reference { Source::Reference(index) } else { Source::Word(index) }

@@ -3,10 +3,10 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, types};
 use cupping_heap::{CARD_SHIFT, DIRTY_CARD};
-use cupping_vm::compiler::{Entry, Storage, layout};
+use cupping_vm::compiler::{Entry, Order, Storage, layout};
 use cupping_vm::{Class, Low, vm};
 
-use super::{FLAGS, Lowering, clif_type};
+use super::{FLAGS, Lowering, Site, clif_type};
 use crate::ir::{Kind, Location, Place, Type, Value};
 
 impl Lowering<'_> {
@@ -40,9 +40,12 @@ impl Lowering<'_> {
                 self.b.ins().store(FLAGS, zero, thread, layout::THREAD_EXCEPTION);
                 exception
             }
-            Kind::Load(place) => self.load(place, arguments),
+            Kind::Load(place) => self.access(value, place.order, |it| it.load(place, arguments)),
             Kind::Box(class, offset) => self.boxed(value, class.get(), offset, arguments),
-            Kind::CompareAndSet => self.compare_and_set(self.graph[node.arguments[2]].ty, arguments),
+            // Cranelift takes an atomic instruction for a barrier by itself.
+            Kind::CompareAndSet => {
+                self.access(value, Order::Plain, |it| it.compare_and_set(it.graph[node.arguments[2]].ty, arguments))
+            }
             Kind::New(class) | Kind::NewArray(class) => self.allocate(value, class.get(), arguments.first().copied()),
             _ => return self.memory_effect(value, arguments),
         })
@@ -57,14 +60,48 @@ impl Lowering<'_> {
             }
             Kind::Store(place) => {
                 let is_null = self.graph.is_null(node.arguments[arguments.len() - 1]);
-                self.store(place, arguments, !is_null && self.newest != Some(node.arguments[0]));
+                let may_need_card = !is_null && self.newest != Some(node.arguments[0]);
+                self.access(value, place.order, |it| it.store(place, arguments, may_need_card));
+                self.drain_stores_for(place.order);
             }
-            Kind::Fence { is_full: true } => self.fence(),
-            // Cranelift keeps loads and stores in order.
-            Kind::Fence { is_full: false } => {}
+            Kind::Fence(order) => {
+                self.compiler_barrier_for(order);
+                self.drain_stores_for(order);
+            }
             other => unreachable!("{other:?} does not use memory"),
         }
         None
+    }
+
+    /// Emits a load or a store that keeps its order, and that a crash report can place if it is raw.
+    fn access<R>(&mut self, value: Value, order: Order, emit: impl FnOnce(&mut Self) -> R) -> R {
+        self.compiler_barrier_for(order);
+        let result = match self.graph[value].scope {
+            Some(scope) => {
+                let result = self.at_site(Site::RawAccess(scope), emit);
+                // Otherwise a load could become an operand of its user, and lose its site.
+                self.b.ins().sequence_point();
+                result
+            }
+            None => emit(self),
+        };
+        self.compiler_barrier_for(order);
+        result
+    }
+
+    fn compiler_barrier_for(&mut self, order: Order) {
+        if order.duties().is_compiler_barrier {
+            self.b.ins().sequence_point();
+        }
+    }
+
+    /// A locked instruction is cheaper than `mfence`. It works on a word that no other thread reads.
+    fn drain_stores_for(&mut self, order: Order) {
+        if order.duties().drains_stores {
+            let (thread, zero) = (self.thread(), self.int(0));
+            let address = self.b.ins().iadd_imm_u(thread, i64::from(layout::THREAD_ARGUMENT_WORDS));
+            self.b.ins().atomic_rmw(types::I32, FLAGS, AtomicRmwOp::Add, address, zero);
+        }
     }
 
     pub(super) fn load_reference(&mut self, base: clif::Value, offset: i32) -> clif::Value {
@@ -89,7 +126,6 @@ impl Lowering<'_> {
         }
     }
 
-    /// On x86 a plain load acquires, and Cranelift is not asked to merge or move loads.
     fn load(&mut self, place: Place, arguments: &[clif::Value]) -> clif::Value {
         let (base, offset) = self.address(place, arguments);
         match place.storage {
@@ -114,9 +150,6 @@ impl Lowering<'_> {
             let address = self.b.ins().iadd_imm_u(base, i64::from(offset));
             self.mark_card(address);
         }
-        if place.volatile {
-            self.fence();
-        }
     }
 
     fn mark_card(&mut self, address: clif::Value) {
@@ -124,12 +157,6 @@ impl Lowering<'_> {
             (self.b.ins().ushr_imm_u(address, CARD_SHIFT as i64), self.long(vm().heap.card_table_base() as i64));
         let (card, dirty) = (self.b.ins().iadd(table, card), self.b.ins().iconst(types::I8, i64::from(DIRTY_CARD)));
         self.b.ins().store(FLAGS, dirty, card, 0);
-    }
-
-    /// A locked instruction is cheaper than `mfence`.
-    fn fence(&mut self) {
-        let (address, zero) = (self.stack_address(self.words, 0, 8), self.int(0));
-        self.b.ins().atomic_rmw(types::I32, FLAGS, AtomicRmwOp::Add, address, zero);
     }
 
     fn compare_and_set(&mut self, ty: Type, arguments: &[clif::Value]) -> clif::Value {
@@ -150,10 +177,9 @@ impl Lowering<'_> {
     }
 
     fn boxed(&mut self, value: Value, class: &'static Class, offset: u32, arguments: &[clif::Value]) -> clif::Value {
-        const LOWEST_CACHED: i64 = -128;
         let cached = self.graph.as_object(self.graph[value].arguments[1]).and_then(|cache| cache.length).unwrap_or(0);
         let (index, small, done) =
-            (self.b.ins().iadd_imm_s(arguments[0], -LOWEST_CACHED), self.next_block(), self.next_block());
+            (self.b.ins().iadd_imm_s(arguments[0], -layout::LOWEST_CACHED_BOX), self.next_block(), self.next_block());
         let is_small = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, cached as i64);
         let object = self.b.append_block_param(done, types::I64);
         self.leave_if(is_small, small);
@@ -164,7 +190,7 @@ impl Lowering<'_> {
         let is_long = self.b.func.dfg.value_type(index) == types::I64;
         let index = if is_long { self.b.ins().ireduce(types::I32, index) } else { index };
         let shared = self.load(
-            Place { location: Location::Element, storage: Storage::Reference, volatile: false },
+            Place { location: Location::Element, storage: Storage::Reference, order: Order::Plain },
             &[arguments[1], index],
         );
         self.b.ins().jump(done, &[shared.into()]);

@@ -1,6 +1,7 @@
 //! From the graph to Cranelift's IR, and from its machine code to an artifact.
 
 mod arithmetic;
+mod backend;
 mod calls;
 mod checks;
 mod exits;
@@ -13,36 +14,22 @@ use cranelift_codegen::ir::{
     self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind,
     types,
 };
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa, TargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_codegen::{CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cupping_vm::Handle;
-use cupping_vm::compiler::{Artifact, CallSite, Task, layout};
+use cupping_vm::compiler::{Artifact, CallSite, Refusal, Task, layout};
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 
+pub use self::backend::{Backend, Effort};
 use self::references::References;
 use crate::ir::{BlockId, ExitId, Graph, Kind, Terminator, Type, Value};
+use crate::passes::loops;
 
 /// A frame is built before the stack is checked, so it must be small beside the room below the limit.
 const MAX_FRAME_SIZE: u32 = 16 * 1024;
 const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
-
-pub fn host_isa() -> Result<OwnedTargetIsa, String> {
-    let mut flags = settings::builder();
-    let choices = [
-        ("opt_level", "speed"),
-        ("enable_pinned_reg", "true"),
-        ("preserve_frame_pointers", "true"),
-        ("enable_verifier", "false"),
-        ("enable_alias_analysis", "false"),
-        ("enable_table_access_spectre_mitigation", "false"),
-        ("unwind_info", "false"),
-    ];
-    choices.into_iter().try_for_each(|(name, value)| flags.set(name, value)).map_err(|error| error.to_string())?;
-    cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
-}
 
 struct Lowering<'a> {
     graph: &'a Graph,
@@ -50,6 +37,8 @@ struct Lowering<'a> {
     /// The weak handle of each known object.
     constants: &'a [Option<Handle>],
     references: References,
+    /// How many loops each block is in.
+    loop_depths: Vec<usize>,
     b: FunctionBuilder<'a>,
     blocks: Vec<clif::Block>,
     /// What each node that is not a reference has become.
@@ -65,12 +54,32 @@ struct Lowering<'a> {
     newest: Option<Value>,
     /// Compressed references: the residents, then room for the others.
     roots: StackSlot,
-    /// Words that are passed to the runtime.
+    /// The words that an exit saves.
     words: StackSlot,
+    /// Holds what `Artifact::frame_id` says, in code that takes locks.
+    frame_id: Option<StackSlot>,
+    /// The address of the word that says whether the code has been invalidated.
+    validity_mark: usize,
     exits: HashMap<ExitId, clif::Block>,
-    /// For each call that may reach a safepoint, its scope and its slots in `roots`. It is the call's source location.
-    sites: Vec<(Option<usize>, Vec<usize>)>,
+    /// An instruction's source location is an index into this.
+    sites: Vec<Site>,
     signatures: HashMap<Signature, clif::SigRef>,
+}
+
+/// An instruction that the VM may find a frame at.
+enum Site {
+    /// A call that may reach a safepoint, with its scope and its slots in `roots`.
+    Call(Option<usize>, Vec<usize>),
+    /// With its scope.
+    RawAccess(usize),
+}
+
+/// What must be kept of the lowering to make sense of the machine code.
+struct Frame {
+    roots: StackSlot,
+    words: StackSlot,
+    frame_id: Option<StackSlot>,
+    sites: Vec<Site>,
 }
 
 fn clif_type(ty: Type) -> clif::Type {
@@ -92,16 +101,33 @@ fn signature(
     Signature { params, returns, call_conv: convention }
 }
 
-pub fn lower(
+impl Backend {
+    pub fn lower(
+        &self,
+        effort: Effort,
+        task: &Task,
+        graph: &Graph,
+        constants: &[Option<Handle>],
+        artifact: &mut Artifact,
+    ) -> Result<(), Refusal> {
+        let (isa, mut context) = (self.isa(effort).map_err(Refusal::Failed)?, Context::new());
+        let frame = translate(&*isa, task, graph, constants, &mut context, artifact);
+        let compiled = context.compile(&*isa, &mut ControlPlane::default());
+        collect(compiled.map_err(|error| Refusal::Failed(format!("{:?}", error.inner)))?, &frame, artifact)?;
+        if self.verifies { backend::check_relocatable(&context.func).map_err(Refusal::Failed) } else { Ok(()) }
+    }
+}
+
+fn translate(
     isa: &dyn TargetIsa,
     task: &Task,
     graph: &Graph,
     constants: &[Option<Handle>],
+    context: &mut Context,
     artifact: &mut Artifact,
-) -> Result<(), String> {
+) -> Frame {
     let (arguments, result) = task.method.compiled_signature();
     let passed = |storage| clif_type(Type::of(storage));
-    let mut context = Context::new();
     context.func.signature = match task.loop_entry {
         Some(_) => signature(CallConv::SystemV, [types::I64], &[types::I64]),
         None => signature(
@@ -112,9 +138,16 @@ pub fn lower(
     };
     let mut builder_context = FunctionBuilderContext::new();
     let mut b = FunctionBuilder::new(&mut context.func, &mut builder_context);
-    let references = References::of(graph);
+    let (loops, mut loop_depths) = (loops::find(graph), vec![0; graph.blocks.len()]);
+    for block in loops.iter().flat_map(|it| it.blocks.ones()) {
+        loop_depths[block] += 1;
+    }
+    let references = References::of(graph, &loops);
     let [roots, words] = [2, 3]
         .map(|alignment| b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, alignment)));
+    let takes_locks = graph.listed().any(|value| graph[value].kind == Kind::Lock);
+    let frame_id =
+        takes_locks.then(|| b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3)));
     let mut lowering = Lowering {
         graph,
         task,
@@ -127,9 +160,12 @@ pub fn lower(
         objects: HashMap::new(),
         newest: None,
         references,
+        loop_depths,
         b,
         roots,
         words,
+        frame_id,
+        validity_mark: artifact.assumptions.mark_address(),
         exits: HashMap::new(),
         sites: Vec::new(),
         signatures: HashMap::new(),
@@ -145,34 +181,33 @@ pub fn lower(
     let Lowering { mut b, sites, .. } = lowering;
     b.seal_all_blocks();
     b.finalize(isa.frontend_config());
-    let compiled = context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
-    collect(compiled, roots, &sites, artifact)
+    Frame { roots, words, frame_id, sites }
 }
 
-fn collect(
-    compiled: &CompiledCode,
-    roots: StackSlot,
-    sites: &[(Option<usize>, Vec<usize>)],
-    artifact: &mut Artifact,
-) -> Result<(), String> {
+fn collect(compiled: &CompiledCode, frame: &Frame, artifact: &mut Artifact) -> Result<(), Refusal> {
     let buffer = &compiled.buffer;
-    let frame = buffer
-        .frame_layout()
-        .filter(|frame| frame.frame_to_fp_offset <= MAX_FRAME_SIZE)
-        .ok_or("its frame is too large")?;
+    let layout = buffer.frame_layout().filter(|layout| layout.frame_to_fp_offset <= MAX_FRAME_SIZE);
+    let layout = layout.ok_or(Refusal::Declined("its frame is too large"))?;
     if !buffer.relocs().is_empty() {
-        return Err("this processor lacks an instruction that it needs".to_owned());
+        return Err(Refusal::Declined("this processor lacks an instruction that it needs"));
     }
-    let first_root = frame.stackslots[roots].offset as i32 - frame.frame_to_fp_offset as i32;
+    let offset_of = |slot: StackSlot| layout.stackslots[slot].offset as i32 - layout.frame_to_fp_offset as i32;
     let locations = buffer.get_srclocs_sorted();
+    let site_of = |location: clif::SourceLoc| frame.sites.get(location.bits() as usize);
     for return_offset in buffer.call_sites().map(|site| site.ret_addr) {
         let location =
             locations.get(locations.partition_point(|it| it.end < return_offset)).filter(|it| it.start < return_offset);
-        if let Some((scope, slots)) = location.and_then(|location| sites.get(location.loc.bits() as usize)) {
-            let references = slots.iter().map(|&slot| first_root + 4 * slot as i32).collect();
+        if let Some(Site::Call(scope, slots)) = location.and_then(|location| site_of(location.loc)) {
+            let references = slots.iter().map(|&slot| offset_of(frame.roots) + 4 * slot as i32).collect();
             artifact.call_sites.push(CallSite { return_offset, scope: *scope, references });
         }
     }
+    for location in locations {
+        if let Some(&Site::RawAccess(scope)) = site_of(location.loc) {
+            artifact.raw_accesses.push((location.start, scope));
+        }
+    }
+    (artifact.saved_words, artifact.frame_id) = (offset_of(frame.words), frame.frame_id.map(offset_of));
     artifact.code = buffer.data().to_vec();
     Ok(())
 }
@@ -186,6 +221,9 @@ impl Lowering<'_> {
         }
         self.loaded = self.loaded_at[id].take().unwrap_or_else(|| self.references.empty());
         self.forget_addresses();
+        if id == 0 {
+            self.save_frame_id();
+        }
         for (position, &phi) in block.phis.iter().enumerate() {
             self.define(phi, self.b.block_params(target)[position]);
         }
@@ -201,6 +239,9 @@ impl Lowering<'_> {
         let node = &self.graph[value];
         if let Kind::Guard(check, holds) | Kind::Holds(check, holds) = node.kind {
             return self.check_node(value, check, holds);
+        } else if node.kind == Kind::KeepAlive {
+            // As a use, it has kept its object in the frame at each safepoint before.
+            return None;
         }
         let arguments: smallvec::SmallVec<[clif::Value; 4]> =
             node.arguments.iter().map(|&argument| self.value(argument)).collect();
@@ -240,8 +281,7 @@ impl Lowering<'_> {
             Terminator::Open => unreachable!("every path has been ended"),
             &Terminator::Jump(target) => {
                 let block = &self.graph.blocks[target];
-                let position =
-                    block.predecessors.iter().position(|&it| it == id).expect("a jump's block is a predecessor");
+                let position = self.references.edge_numbers[id];
                 let arguments: Vec<BlockArg> =
                     block.phis.iter().map(|&phi| self.value(self.graph[phi].arguments[position]).into()).collect();
                 if let Some(kept) = self.references.kept.get(&target).cloned() {
@@ -251,8 +291,10 @@ impl Lowering<'_> {
                 self.b.ins().jump(self.blocks[target], &arguments);
             }
             Terminator::Branch(test, targets) => {
-                let [yes, no] = targets.map(|target| self.blocks[target]);
-                self.branch(test.check, &test.arguments, if test.holds { [yes, no] } else { [no, yes] });
+                let [yes, no] = if test.holds { *targets } else { [targets[1], targets[0]] };
+                let (targets, stays) =
+                    ([self.blocks[yes], self.blocks[no]], self.loop_depths[yes] > self.loop_depths[no]);
+                self.branch(test.check, &test.arguments, targets, stays);
             }
             Terminator::Switch(value, keys, targets) => self.switch(*value, keys, targets),
             Terminator::Return(result) => {
@@ -340,6 +382,15 @@ impl Lowering<'_> {
         self.b.def_var(self.variables[index], reference);
     }
 
+    /// Marks what `emit` emits as being at the site.
+    fn at_site<R>(&mut self, site: Site, emit: impl FnOnce(&mut Self) -> R) -> R {
+        self.b.set_srcloc(clif::SourceLoc::new(self.sites.len() as u32));
+        self.sites.push(site);
+        let result = emit(self);
+        self.b.set_srcloc(clif::SourceLoc::default());
+        result
+    }
+
     fn save_word(&mut self, word: clif::Value, index: usize) {
         let address = self.stack_address(self.words, index, 8);
         self.b.ins().store(FLAGS, word, address, 0);
@@ -353,6 +404,7 @@ impl Lowering<'_> {
         self.b.ins().iconst(types::I64, value)
     }
 
+    /// It is read anew after each call, in which a virtual thread may have moved to another carrier.
     fn thread(&mut self) -> clif::Value {
         self.b.ins().get_pinned_reg(types::I64)
     }

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 
 use crate::ir::{BlockId, Graph, Kind, Type, Value};
-use crate::passes::loops;
+use crate::passes::loops::Loop;
 
 pub struct References {
     /// The references that are not constants. Sets hold indices into this.
@@ -20,11 +20,8 @@ pub struct References {
     pub slots: HashMap<usize, usize>,
     /// For each loop header, the residents that are in registers whenever it is reached.
     pub kept: HashMap<BlockId, FixedBitSet>,
-}
-
-fn is_safepoint(kind: Kind) -> bool {
-    use Kind::*;
-    matches!(kind, New(_) | NewArray(_) | Box(..) | Lock | Enter | Poll | Call | CallLeaf(_) | Select(_) | Runtime(_))
+    /// For each block that ends with a jump, which of its target's predecessors it is.
+    pub edge_numbers: Vec<usize>,
 }
 
 /// Whether the node is a call on a path that matters, after which no reference stays in a register.
@@ -33,16 +30,18 @@ pub fn is_common_call(graph: &Graph, value: Value) -> bool {
 }
 
 impl References {
-    pub fn of(graph: &Graph) -> References {
-        let listed = graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
-        let values: Vec<Value> = listed.filter(|&value| graph[value].ty == Type::Reference).collect();
+    pub fn of(graph: &Graph, loops: &[Loop]) -> References {
+        let values: Vec<Value> = graph.listed().filter(|&value| graph[value].ty == Type::Reference).collect();
         let indices = values.iter().enumerate().map(|(index, &value)| (value, index)).collect();
-        let mut references =
-            References { values, indices, live: HashMap::new(), slots: HashMap::new(), kept: HashMap::new() };
+        let mut edge_numbers = vec![0; graph.blocks.len()];
+        for (number, &from) in graph.blocks.iter().flat_map(|block| block.predecessors.iter().enumerate()) {
+            edge_numbers[from] = number;
+        }
+        let (live, slots, kept) = Default::default();
+        let mut references = References { values, indices, live, slots, kept, edge_numbers };
         let exits: Vec<Vec<usize>> = (0..graph.exits.len())
             .map(|exit| graph.exit_uses(exit).filter_map(|it| references.index(it)).collect())
             .collect();
-        let loops = loops::find(graph);
 
         let mut live_in = vec![references.empty(); graph.blocks.len()];
         let mut changed = true;
@@ -89,11 +88,10 @@ impl References {
     /// What is live at the start of a block, without its own phis.
     fn scan(&mut self, graph: &Graph, id: BlockId, live_in: &[FixedBitSet], exits: &[Vec<usize>]) -> FixedBitSet {
         let (block, mut live) = (&graph.blocks[id], self.empty());
-        for successor in block.terminator.successors().iter().map(|&it| (it, &graph.blocks[it])) {
-            live.union_with(&live_in[successor.0]);
-            if let Some(position) = successor.1.predecessors.iter().position(|&it| it == id) {
-                live.extend(successor.1.phis.iter().filter_map(|&phi| self.index(graph[phi].arguments[position])));
-            }
+        for &successor in block.terminator.successors() {
+            live.union_with(&live_in[successor]);
+            let phis = graph.blocks[successor].phis.iter();
+            live.extend(phis.filter_map(|&phi| self.index(graph[phi].arguments[self.edge_numbers[id]])));
         }
         live.extend(block.terminator.arguments().iter().filter_map(|&argument| self.index(argument)));
         live.extend(block.terminator.exit().into_iter().flat_map(|exit| &exits[exit]).copied());
@@ -101,7 +99,7 @@ impl References {
             let node = &graph[value];
             self.index(value).inspect(|&index| live.remove(index));
             live.extend(node.exit.into_iter().flat_map(|exit| &exits[exit]).copied());
-            if is_safepoint(node.kind) {
+            if node.kind.is_safepoint() {
                 self.live.insert(value, live.clone());
             }
             if node.kind != Kind::Phi {

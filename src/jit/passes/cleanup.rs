@@ -1,22 +1,34 @@
 //! Removing what has become needless.
 
 use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
 
-use crate::ir::{Graph, Kind, Terminator, Test, Value};
-use crate::simplify::Knowledge;
+use crate::ir::{Graph, Kind, Proof, Terminator, Test, Value};
+use crate::knowledge::Knowledge;
 
 /// Replaces each phi that merges one value with itself.
 pub fn remove_trivial_phis(graph: &mut Graph) {
-    let phis: Vec<Value> = graph.blocks.iter().flat_map(|block| &block.phis).copied().collect();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &phi in &phis {
-            let mut others = graph[phi].arguments.iter().map(|&it| graph.resolve(it)).filter(|&it| it != phi);
-            let only = others.next().filter(|&first| graph.resolve(phi) == phi && others.all(|other| other == first));
-            if let Some(only) = only {
-                graph.replace(phi, only);
-                changed = true;
-            }
+    let mut work: Vec<Value> = graph.blocks.iter().flat_map(|block| &block.phis).rev().copied().collect();
+    // The phis to look at again once a phi has been replaced.
+    let mut users: HashMap<Value, Vec<Value>> = HashMap::new();
+    for &phi in &work {
+        for &argument in graph[phi].arguments.iter().filter(|&&it| graph[it].kind == Kind::Phi) {
+            users.entry(argument).or_default().push(phi);
+        }
+    }
+    while let Some(phi) = work.pop() {
+        let mut others = graph[phi].arguments.iter().map(|&it| graph.resolve(it)).filter(|&it| it != phi);
+        let only = others.next().filter(|&first| graph.resolve(phi) == phi && others.all(|other| other == first));
+        let (Some(only), Some(home)) = (only, graph[phi].block) else { continue };
+        // The value has the phi's type where the paths join, or for a loop where it is entered.
+        let block = &graph.blocks[home];
+        let heads_loop =
+            block.dominator == block.predecessors[0] && block.predecessors[1..].iter().all(|&it| it >= home);
+        graph.replace(phi, only, &[Proof::Block(if heads_loop { block.dominator } else { home })]);
+        let waiting = users.remove(&phi).unwrap_or_default();
+        work.extend(&waiting);
+        if graph[only].kind == Kind::Phi {
+            users.entry(only).or_default().extend(waiting);
         }
     }
     graph.apply_replacements();
@@ -33,12 +45,14 @@ pub fn simplify(graph: &mut Graph) {
             if let Kind::Guard(check, holds) = kind {
                 let test = Test { check, arguments, holds };
                 if knowledge.decide(graph, block, &test) == Some(true) {
+                    graph.substitute_proof(value, &knowledge.proof_of(graph, block, &test));
                     continue;
                 }
-                knowledge.learn(graph, block, &test);
+                knowledge.learn(graph, block, Proof::Node(value), &test);
             } else if kind.is_pure() {
                 if let Some(equivalent) = knowledge.equivalent(graph, block, kind, ty, &arguments) {
-                    graph.replace(value, equivalent);
+                    let proof = graph[equivalent].block.map(|_| Proof::Node(equivalent));
+                    graph.replace(value, equivalent, proof.as_slice());
                     continue;
                 }
                 knowledge.learn_value(graph, block, value);
@@ -47,8 +61,8 @@ pub fn simplify(graph: &mut Graph) {
         }
         if let Terminator::Branch(test, [yes, no]) = &graph.blocks[block].terminator {
             let test = Test { arguments: test.arguments.iter().map(|&it| graph.resolve(it)).collect(), ..test.clone() };
-            knowledge.learn(graph, *yes, &test);
-            knowledge.learn(graph, *no, &test.negated());
+            knowledge.learn(graph, *yes, Proof::Block(*yes), &test);
+            knowledge.learn(graph, *no, Proof::Block(*no), &test.negated());
         }
     }
     graph.apply_replacements();
@@ -85,6 +99,11 @@ pub fn remove_dead_nodes(graph: &mut Graph) {
     while let Some(value) = work.pop() {
         if !live.put(value.0 as usize) {
             work.extend(&graph[value].arguments);
+            for proof in &graph[value].proofs {
+                if let Proof::Node(other) = proof {
+                    work.push(*other);
+                }
+            }
             reach_exit(graph[value].exit, &mut work);
         }
     }

@@ -1,14 +1,15 @@
 //! Escape analysis and scalar replacement.
 //!
 //! An object that is only read, written and locked is never allocated: its fields become SSA values. Exits describe it
-//! instead, and the runtime makes it if one is taken.
+//! instead, and the runtime makes it if one is taken. That is legal because no other thread can see such an object, so
+//! its locks and volatile fields order nothing (JLS 17.4.4), and nothing can observe its address.
 
 use cupping_vm::compiler::Storage;
 use cupping_vm::vm;
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 
-use crate::ir::{BlockId, ExitId, Graph, Kind, Location, Node, Type, Value, Virtual};
+use crate::ir::{BlockId, ExitId, Graph, Kind, Location, Node, Proof, Type, Value, Virtual};
 
 const MAX_ARRAY_LENGTH: i64 = 16;
 
@@ -44,7 +45,6 @@ fn cell_of_box(graph: &Graph, object: Value) -> Option<Cell> {
 
 /// The allocations that do not escape, each with the cells that are written.
 fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
-    let listed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
     let is_replaceable = |&value: &Value| match graph[value].kind {
         Kind::NewArray(_) => {
             graph.integer(graph[value].arguments[0]).is_some_and(|length| (0..=MAX_ARRAY_LENGTH).contains(&length))
@@ -54,11 +54,11 @@ fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
         kind => matches!(kind, Kind::Box(..)),
     };
     let mut candidates: HashMap<Value, Vec<Cell>> =
-        listed().filter(is_replaceable).map(|value| (value, Vec::from_iter(cell_of_box(graph, value)))).collect();
+        graph.listed().filter(is_replaceable).map(|value| (value, Vec::from_iter(cell_of_box(graph, value)))).collect();
     if candidates.is_empty() {
         return candidates;
     }
-    for node in listed().map(|value| &graph[value]) {
+    for node in graph.listed().map(|value| &graph[value]) {
         let cell = cell_of(graph, node);
         if let Some((cell, cells)) = cell.and_then(|cell| Some((cell, candidates.get_mut(&cell.object)?)))
             && !cells.contains(&cell)
@@ -68,7 +68,7 @@ fn find_candidates(graph: &Graph) -> HashMap<Value, Vec<Cell>> {
         // A box may be one that other threads share.
         let is_private_lock = matches!(node.kind, Kind::Lock | Kind::Unlock)
             && node.arguments.iter().all(|&it| cell_of_box(graph, it).is_none());
-        let harmless = usize::from(cell.is_some() || is_private_lock);
+        let harmless = usize::from(cell.is_some() || is_private_lock || node.kind == Kind::KeepAlive);
         node.arguments.iter().skip(harmless).for_each(|argument| drop(candidates.remove(argument)));
     }
     graph
@@ -85,16 +85,18 @@ pub fn replace_scalars(graph: &mut Graph) -> bool {
     if candidates.is_empty() {
         return false;
     }
-    let mut at_end = HashMap::new();
+    let (mut at_end, mut only_writer) = (HashMap::new(), HashMap::new());
     for (index, block) in graph.blocks.iter().enumerate() {
         for node in block.nodes.iter().map(|&value| &graph[value]).filter(|node| matches!(node.kind, Kind::Store(_))) {
-            let cell = cell_of(graph, node).filter(|cell| candidates.contains_key(&cell.object));
-            at_end.extend(cell.map(|cell| ((index, cell), node.arguments[node.arguments.len() - 1])));
+            if let Some(cell) = cell_of(graph, node).filter(|cell| candidates.contains_key(&cell.object)) {
+                at_end.insert((index, cell), node.arguments[node.arguments.len() - 1]);
+                only_writer.entry(cell).and_modify(|writer| *writer = None).or_insert(Some(index));
+            }
         }
     }
+    let (at_start, current) = Default::default();
     let described = FixedBitSet::with_capacity(graph.exits.len());
-    let mut replacer =
-        Replacer { graph, candidates, at_end, at_start: HashMap::new(), current: HashMap::new(), described };
+    let mut replacer = Replacer { graph, candidates, at_end, only_writer, at_start, current, described };
     (0..replacer.graph.blocks.len()).for_each(|block| replacer.block(block));
     graph.apply_replacements();
     true
@@ -105,6 +107,8 @@ struct Replacer<'a> {
     candidates: HashMap<Value, Vec<Cell>>,
     /// The last value that each block stores in a cell.
     at_end: HashMap<(BlockId, Cell), Value>,
+    /// The block of the store to each cell that has just one.
+    only_writer: HashMap<Cell, Option<BlockId>>,
     at_start: HashMap<(BlockId, Cell), Value>,
     /// What the block being walked has stored so far.
     current: HashMap<Cell, Value>,
@@ -118,13 +122,18 @@ impl Replacer<'_> {
             let node = self.graph[value].clone();
             let is_ours = node.arguments.first().is_some_and(|object| self.candidates.contains_key(object));
             match (node.kind, cell_of(self.graph, &node).filter(|_| is_ours)) {
-                (Kind::Load(_), Some(cell)) => {
+                (Kind::Load(place), Some(cell)) => {
                     let stored = self.read(block, cell);
-                    self.graph.replace(value, stored);
+                    // What is stored in a field has its type there. An element's type depends on who reads it.
+                    let writer = self.only_writer.get(&cell).copied().flatten();
+                    let writer =
+                        writer.filter(|&it| place.location != Location::Element && self.graph.dominates(it, block));
+                    self.graph.replace(value, stored, &[Proof::Block(writer.unwrap_or(block))]);
                 }
                 (Kind::Store(_), Some(cell)) => {
                     self.current.insert(cell, node.arguments[node.arguments.len() - 1]);
                 }
+                (Kind::KeepAlive, _) if is_ours => self.keep_contents_alive(block, node.arguments[0]),
                 _ if is_ours || self.candidates.contains_key(&value) => {}
                 _ => {
                     self.graph.blocks[block].nodes.push(value);
@@ -133,6 +142,14 @@ impl Replacer<'_> {
             }
         }
         self.graph.blocks[block].terminator.exit().inspect(|&exit| self.describe(block, exit));
+    }
+
+    /// Whatever an object refers to is reachable for as long as it is.
+    fn keep_contents_alive(&mut self, block: BlockId, object: Value) {
+        for cell in self.candidates[&object].clone().into_iter().filter(|cell| cell.storage == Storage::Reference) {
+            let held = self.read(block, cell);
+            self.graph.append(block, Kind::KeepAlive, Type::Void, &[held]);
+        }
     }
 
     /// Nothing is stored between the uses of one exit, so the first use speaks for all.

@@ -97,6 +97,7 @@ impl Class {
             needed.loaded(t)?;
         }
         self.create_mirror(t, None)?;
+        vm().hierarchy.note_overrides(t, self);
         if vm().settings.compilation.as_ref().is_some_and(|compilation| compilation.eagerly) {
             self.methods.iter().for_each(|method| method.prepare_again());
         }

@@ -1,14 +1,22 @@
 //! Leaving compiled code: building the interpreted frames that go on from an exit.
 //!
-//! The new frames go on top of the compiled one, which stays as an empty shell and passes their result on.
+//! The new frames go on top of the compiled one, which stays as an empty shell and passes their result on. Code that
+//! was entered in a loop gives way to the frame that it took over instead, so a loop that is left and entered over and
+//! over does not grow the stack.
+//!
+//! Objects that the compiler never allocated are made here. The program has made them already as far as it can tell,
+//! so on an exhausted heap they come from a reserve. If even that is used up, the frames cannot be rebuilt: their locks
+//! are released, and `OutOfMemoryError` is thrown to the caller of the compiled method, as HotSpot does.
 
 use std::cell::RefCell;
 
+use super::layout::LOWEST_CACHED_BOX;
 use super::{Exit, ExitFrame, ExitKind, Source, Storage, VirtualObject};
 use crate::interpreter::x64::Resumption;
 use crate::metadata::op::{Call, Form, Op};
-use crate::runtime::frames::{Activation, IP_SLOT, METHOD_SLOT, register_offset};
-use crate::{Handle, JResult, Object, Thread, Value, vm};
+use crate::runtime::allocation::HEAP_SPACE;
+use crate::runtime::frames::{ARGUMENTS, IP_SLOT, METHOD_SLOT, RETURN_ADDRESS, register_offset, word};
+use crate::{Handle, Object, Thread, Value, vm};
 
 thread_local! {
     /// What the stub copies to the stack, after the runtime has returned.
@@ -19,37 +27,48 @@ thread_local! {
 struct Values {
     words: Vec<u64>,
     references: Vec<Option<Handle>>,
-    objects: Vec<Option<Handle>>,
+    objects: Vec<Handle>,
 }
 
-/// `top` is the stub's stack pointer, and `returned` is where the outermost frame returns to.
-///
-/// # Safety
-/// Only the stub calls it, with the words that the exit's code has saved.
-pub(crate) unsafe extern "C" fn deoptimize(
-    t: &Thread,
-    saved: *const u64,
-    number: u32,
+/// Where the outermost of the new frames goes.
+struct Footing {
+    /// The end of its arguments.
     top: usize,
-    returned: u64,
-) -> *const Resumption {
-    let Some(Activation::Compiled { code, .. }) = t.activations().next() else {
-        unreachable!("compiled code has exited")
-    };
+    base: usize,
+    caller: usize,
+    return_address: usize,
+}
+
+/// `top` is the stub's stack pointer, and `returned` is where it wants the outermost frame to return to. The result is
+/// null if the frames cannot be rebuilt.
+pub(crate) extern "C" fn deoptimize(t: &Thread, number: u32, top: usize, returned: usize) -> *const Resumption {
+    let (base, code) = t.compiled_caller();
     let exit = code.exit(number as usize);
     if exit.kind != ExitKind::Service && vm().code_cache.discard(code) {
         code.method.translation.get().inspect(|translation| translation.history.note_exit(exit.kind));
     }
+    let arguments = usize::from(code.method.argument_count);
+    let footing = if code.is_loop_entry() {
+        let base = word(base, 0);
+        let top = base + ARGUMENTS as usize + 8 * arguments;
+        Footing { top, base, caller: word(base, 0), return_address: word(base, RETURN_ADDRESS) }
+    } else {
+        let base = top - 8 * arguments.next_multiple_of(2) - ARGUMENTS as usize;
+        Footing { top, base, caller: t.last_frame.get(), return_address: returned }
+    };
     t.scope(|| {
-        // SAFETY: the exit's sources name only words that were saved.
-        let mut values = Values::read(t, exit, |index| unsafe { *saved.add(index) });
+        let mut values = Values::read(t, exit, |index| word(base, code.saved_words() + 8 * index as isize) as u64);
         let thrown = t.take_exception();
-        if values.materialize(t, exit).is_ok() {
-            thrown.map(|thrown| t.throw_object(thrown.object()));
+        if values.materialize(t, exit).is_none() {
+            let real_locks = exit.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.is_none());
+            real_locks.for_each(|_| t.release_newest_lock());
+            t.throw_out_of_memory(HEAP_SPACE);
+            return std::ptr::null();
         }
+        thrown.map(|thrown| t.throw_object(thrown.object()));
         IMAGE.with_borrow_mut(|(image, resumption)| {
             let bases;
-            (*resumption, bases) = lay_out(t, exit, &values, image, top, returned);
+            (*resumption, bases) = lay_out(t, exit, &values, image, &footing);
             hand_over_locks(t, exit, &values, &bases);
             std::ptr::from_ref(resumption)
         })
@@ -73,27 +92,37 @@ impl Values {
         values
     }
 
-    /// If this fails, the frames go on to throw that error, and see null for the objects that are missing.
-    fn materialize(&mut self, t: &Thread, exit: &Exit) -> JResult<()> {
-        let allocated = exit.objects.iter().try_for_each(|object| {
-            let made = match object.length {
-                Some(length) => t.new_array(object.class, length),
-                None if object.is_box => value_of(t, object, self.word(object.fields[0].2)),
-                None => t.new_object(object.class),
-            };
-            made.map(|made| self.objects.push(Some(made)))
-        });
-        self.objects.resize(exit.objects.len(), None);
-        for (object, handle) in exit.objects.iter().zip(&self.objects) {
-            for (&(offset, storage, source), handle) in
-                object.fields.iter().filter_map(|field| Some((field, (*handle)?)))
-            {
+    /// `None` if there is no room for the objects.
+    fn materialize(&mut self, t: &Thread, exit: &Exit) -> Option<()> {
+        let (mut is_exhausted, mut fresh) = (false, Vec::new());
+        for object in &exit.objects {
+            if let Some(shared) = self.shared_box(object) {
+                self.objects.push(t.local(shared));
+                continue;
+            }
+            let length = object.length.map(|length| length as u32);
+            let usual = if is_exhausted { None } else { t.allocate_slowly(object.class, length).ok() };
+            is_exhausted = usual.is_none();
+            let made = t.local(usual.or_else(|| t.allocate_in_reserve(object.class, length))?);
+            self.objects.push(made);
+            fresh.push((object, made));
+        }
+        for (object, handle) in fresh {
+            for &(offset, storage, source) in &object.fields {
                 let descriptor =
                     if storage == Storage::Reference { b'L' } else { b"BSIJ"[usize::from(storage.shift())] };
                 handle.object().write(descriptor, offset, Value::Long(self.word(source) as i64));
             }
         }
-        allocated
+        Some(())
+    }
+
+    /// What `valueOf` gives for a small number.
+    fn shared_box(&self, object: &VirtualObject) -> Option<Object> {
+        let &(_, storage, source) = object.fields.first().filter(|_| object.is_box)?;
+        let value = if storage == Storage::Long { self.word(source) as i64 } else { (self.word(source) as i32).into() };
+        let (cache, index) = (object.class.box_cache()?, value.wrapping_sub(LOWEST_CACHED_BOX) as usize);
+        if index < cache.length() { cache.element(index) } else { None }
     }
 
     fn word(&self, source: Source) -> u64 {
@@ -107,29 +136,21 @@ impl Values {
     }
 }
 
-fn value_of(t: &Thread, object: &VirtualObject, word: u64) -> JResult<Handle> {
-    let primitive = if object.fields[0].1 == Storage::Long { b'J' } else { b'I' };
-    let descriptor = [&[b'(', primitive, b')'], &object.class.descriptor()[..]].concat();
-    let method = object.class.declared_method(b"valueOf", &descriptor).expect("the compiler saw it called");
-    t.call(method, &[Value::from_word(t, primitive, word)])?.reference().ok_or_else(|| t.throw_null_pointer())
-}
-
-/// Fills `image` with the stack below `top`, and also returns each frame's pointer.
+/// Fills `image` with the stack below the footing's top, and also returns each frame's pointer.
 fn lay_out(
     t: &Thread,
     exit: &Exit,
     values: &Values,
     image: &mut Vec<u64>,
-    top: usize,
-    returned: u64,
+    footing: &Footing,
 ) -> (Resumption, Vec<usize>) {
     let frame_size = |frame: &ExitFrame| frame.method.frame_size.load(std::sync::atomic::Ordering::Relaxed) as usize;
-    let mut stack = top - 8 * usize::from(exit.frames[0].method.argument_count).next_multiple_of(2);
+    let mut stack = footing.base + ARGUMENTS as usize;
     let bottom = stack - exit.frames.iter().map(|frame| 16 + frame_size(frame)).sum::<usize>();
     image.clear();
-    image.resize((top - bottom) / 8, 0);
-    let (mut resumption, mut bases) = (Resumption { frame: t.last_frame.get(), ..Resumption::default() }, Vec::new());
-    let mut return_address = returned;
+    image.resize((footing.top - bottom) / 8, 0);
+    let mut resumption = Resumption { top: footing.top, frame: footing.caller, ..Resumption::default() };
+    let (mut return_address, mut bases) = (footing.return_address as u64, Vec::new());
     for (depth, frame) in exit.frames.iter().enumerate() {
         let translation = frame.method.translation.get().expect("a compiled method has been translated");
         let (base, position) = (stack - 16, frame.position as usize);
@@ -171,7 +192,7 @@ fn hand_over_locks(t: &Thread, exit: &Exit, values: &Values, bases: &[usize]) {
     for (base, lock) in locks() {
         match lock {
             None => t.locks.push(base, taken.pop().expect("the lock was counted above")),
-            Some(object) => values.objects[object].into_iter().for_each(|object| t.lock_in_frame(object, base)),
+            Some(object) => t.lock_in_frame(values.objects[object], base),
         }
     }
 }

@@ -5,8 +5,7 @@ use std::sync::atomic::Ordering;
 use super::deoptimize::deoptimize;
 use crate::interpreter::slow_paths;
 use crate::interpreter::x64::{Adapter, Stub};
-use crate::runtime::object::CLASS_OFFSET;
-use crate::{Class, Low, Object, Thread, vm};
+use crate::{Class, Object, Thread, vm};
 
 /// Unless it says otherwise, an entry keeps every register, ignores its first argument, may collect, and leaves its
 /// result in the thread.
@@ -16,9 +15,10 @@ pub enum Entry {
     Enter,
     /// The alarm in a loop. A nonzero result asks the code to exit.
     Poll,
-    /// `(class, length)`, which is ignored for an instance. The result is null if the heap is exhausted.
+    /// `(class, length)`, which is ignored for an instance. The result is null if the heap is exhausted, or if the
+    /// code must exit.
     Allocate,
-    /// `(array class, address of a word for each length, count)`. It may throw.
+    /// `(array class, address of the thread's argument words, count)`. It may throw.
     NewMultiArray,
     /// `(object, frame)`
     Lock,
@@ -32,7 +32,7 @@ pub enum Entry {
     RegisterFinalizer,
     /// `(class, class)`. It does not collect.
     IsSubtype,
-    /// A C function of `(ignored, saved words, exit)`, which returns the method's result as a word.
+    /// A C function of `(exit)`, which returns the method's result as a word.
     Exit,
     /// C functions of two numbers.
     FloatRemainder,
@@ -61,14 +61,18 @@ impl Entry {
     }
 }
 
+/// Whether what the calling code has assumed or read before a safepoint may no longer be so.
+fn must_exit(t: &Thread) -> bool {
+    t.must_reread_memory.swap(false, Ordering::Relaxed) || !t.compiled_caller().1.is_valid()
+}
+
 extern "C" fn poll(t: &Thread) -> u64 {
-    t.alarm.store(t.stack_limit.get(), Ordering::SeqCst);
-    t.poll();
+    t.answer_alarm();
     let is_wanted = t.is_suspended() || t.async_exception.get().is_some() || t.has_faulted.load(Ordering::SeqCst);
     if is_wanted {
         t.sound_alarm();
     }
-    (is_wanted | t.must_reread_memory.swap(false, Ordering::Relaxed)).into()
+    (is_wanted | must_exit(t)).into()
 }
 
 extern "C" fn enter(t: &Thread) -> u64 {
@@ -88,21 +92,14 @@ extern "C" fn is_subtype(_: &Thread, class: &Class, other: &Class) -> bool {
 }
 
 extern "C" fn allocate(t: &Thread, class: &'static Class, length: u32) -> u64 {
-    let layout = vm().layout;
-    let size = if class.is_array() {
-        layout.array_size(class.shape.element_shift, length)
-    } else {
-        class.shape.instance_size as usize
-    };
-    let fits = !class.is_array() || length <= layout.max_array_length();
-    let object = fits.then(|| t.allocate_slowly(class, size).ok()).flatten().inspect(|object| {
-        object.set(CLASS_OFFSET, Low::new(class).address());
-        if class.is_array() {
-            object.set(layout.length_offset, length);
-        } else {
-            // The code takes a new instance to be young, and marks no cards for its first stores.
-            vm().heap.mark_cards(object.address(), size);
-        }
-    });
-    Object::to_bits(object).into()
+    let length = class.is_array().then_some(length);
+    if length.is_some_and(|length| length > vm().layout.max_array_length()) {
+        return 0;
+    }
+    let Ok(object) = t.allocate_slowly(class, length) else { return 0 };
+    if length.is_none() {
+        // The code takes a new instance to be young, and marks no cards for its first stores.
+        vm().heap.mark_cards(object.address(), class.shape.instance_size as usize);
+    }
+    if must_exit(t) { 0 } else { Object::to_bits(Some(object)).into() }
 }

@@ -14,6 +14,7 @@ macro_rules! offsets {
 offsets! {
     THREAD_ALARM = offset_of!(Thread, alarm);
     THREAD_RESULT = offset_of!(Thread, result);
+    THREAD_ARGUMENT_WORDS = offset_of!(Thread, argument_words);
     THREAD_EXCEPTION = offset_of!(Thread, pending_exception);
     THREAD_OBJECT = offset_of!(Thread, current);
     THREAD_LOCK_ID = offset_of!(Thread, lock_id);
@@ -39,6 +40,9 @@ offsets! {
     LOCK_RECURSION_ONE = locks::RECURSION_ONE;
     LOCK_RECURSION_MASK = locks::RECURSION_MASK;
 }
+
+/// The value of the first box in a [`Class::box_cache`].
+pub const LOWEST_CACHED_BOX: i64 = -128;
 
 /// Where a register of an interpreted frame lies, from its frame pointer.
 pub fn register_offset(method: &Method, register: super::Register) -> i32 {

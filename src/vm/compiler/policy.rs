@@ -14,6 +14,8 @@ use crate::{Frame, Method, Thread, vm};
 const TRUSTING_EXITS: u32 = 8;
 /// After this many it stays in the interpreter.
 const MAX_EXITS: u32 = 40;
+/// After call sites have invalidated a method this often, it reads their targets at each call.
+const MAX_RETARGETS: u32 = 16;
 
 impl History {
     pub(crate) fn note_exit(&self, kind: ExitKind) {
@@ -33,7 +35,8 @@ impl History {
         // A leaf is as fast as compiled code.
         let is_wanted =
             exits < MAX_EXITS && method.is_compilable() && (loop_entry.is_some() || method.leaf().is_none());
-        is_wanted.then_some(Task { method, loop_entry, trusts_profile, may_hoist })
+        let trusts_call_sites = self.retargets.load(Relaxed) < MAX_RETARGETS;
+        is_wanted.then_some(Task { method, loop_entry, trusts_profile, may_hoist, trusts_call_sites })
     }
 }
 

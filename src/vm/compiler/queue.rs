@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashMap;
 use parking_lot::{Condvar, Mutex};
 
-use super::{Compilation, Task};
+use super::{Compilation, Refusal, Task};
 use crate::interpreter::x64::{Adapter, Stub};
 use crate::runtime::code_cache::Key;
 use crate::runtime::code_log::print;
@@ -160,8 +160,15 @@ impl Queue {
 /// `false` means that the cache is full.
 fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> bool {
     let position = task.loop_entry.map(|entry| entry.position);
+    let history = &task.method.translation.get().expect("only a method that has run is compiled").history;
     print(number, task.method, position, "");
     match compilation.compiler.compile(t, task) {
+        // No safepoint comes between this look and the installation.
+        Ok(artifact) if !artifact.assumptions.hold() => {
+            print(number, task.method, position, "   COMPILE SKIPPED: an assumption was broken meanwhile");
+            history.note_invalidation(true);
+            true
+        }
         Ok(artifact) => {
             let adapter = task.loop_entry.is_none().then(|| {
                 let (arguments, result) = task.method.compiled_signature();
@@ -174,10 +181,19 @@ fn compile(t: &Thread, compilation: &Compilation, task: &Task, number: u64) -> b
             }
             fits
         }
-        Err(reason) => {
-            vm().compile_queue.state.lock().totals.record(task, false);
+        Err(refusal) => {
+            let reason = match &refusal {
+                Refusal::Declined(reason) => *reason,
+                Refusal::Failed(fault) if compilation.aborts_on_failure => {
+                    crate::fatal(format_args!("the compilation of {} has failed: {fault}", task.method))
+                }
+                Refusal::Failed(fault) => {
+                    vm().compile_queue.state.lock().totals.record(task, false);
+                    fault
+                }
+            };
             print(number, task.method, position, &format!("   COMPILE SKIPPED: {reason}"));
-            task.method.translation.get().inspect(|translation| translation.history.give_up());
+            history.give_up();
             true
         }
     }

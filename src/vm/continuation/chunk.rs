@@ -3,15 +3,15 @@
 //! They are two ordinary arrays under its `StackChunk`: one with the stack's words, and one with the objects that those
 //! need. So the collector has nothing to learn, and a continuation that nothing refers to is garbage.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::guests::Guest;
-use super::switching::SAVED_WORDS;
+use super::switching::SAVED_FRAME_POINTER;
 use super::{CONTINUATION, Mount};
-use crate::runtime::frames::{self, ADAPTER_MARK, Activation, IP_SLOT, METHOD_SLOT};
+use crate::runtime::code_cache::Code;
+use crate::runtime::frames::{self, Activation, ENTRY_MARK, ENTRY_THREAD_SLOT, IP_SLOT, METHOD_SLOT};
 use crate::{Handle, JResult, KnownField, Object, Slot, Thread, TraceEntry, known, known_classes, known_fields, vm};
 
 known_classes! {
@@ -29,11 +29,10 @@ known_fields! {
 
 /// The words begin with these. Then come the frames, and then the frame of each lock.
 const OLD_TOP: usize = 0;
-const OLD_THREAD: usize = 1;
-const LAST_FRAME: usize = 2;
-const GUEST: usize = 3;
-const LOCK_ID: usize = 4;
-const HEADER: usize = 5;
+const LAST_FRAME: usize = 1;
+const GUEST: usize = 2;
+const LOCK_ID: usize = 3;
+const HEADER: usize = 4;
 
 /// Like an `Object`, it is stale after a safepoint.
 #[derive(Clone, Copy)]
@@ -79,7 +78,6 @@ pub(super) fn freeze(t: &Thread, mount: &Mount, top: usize, guest: Option<&Arc<G
     let objects = objects.chain(needed.iter().map(|handle| Some(handle.object())));
     objects.enumerate().for_each(|(index, object)| references.set_element(index, object));
     words[OLD_TOP] = top as u64;
-    words[OLD_THREAD] = std::ptr::from_ref(t) as u64;
     words[LAST_FRAME] = t.last_frame.get() as u64;
     words[GUEST] = guest.map_or(0, |guest| Arc::into_raw(guest.clone()) as u64);
     words[LOCK_ID] = if lock_count == 0 { 0 } else { t.lock_id().into() };
@@ -167,36 +165,31 @@ impl Chunk {
 
     /// Copies the frames so that they work where `stack` is, on thread `t`, below `older_frame`. Returns the newest.
     ///
-    /// An interpreted frame holds no address but its caller's frame pointer. Compiled code may keep the thread, or a
-    /// place in its own frame, in any register or spill slot, and Cranelift does not say where. So there, a word is
-    /// taken for one of those if it has exactly that 47-bit value, which a Java program has no ordinary way to learn.
+    /// Only three kinds of word depend on the place: each frame's link to its caller, the thread that an entry frame has
+    /// saved, and the id of a compiled frame that takes locks. The compiler sees to it that there are no others.
     fn copy_to(self, stack: &mut [u64], t: &Thread, older_frame: usize) -> usize {
         let (words, top) = (self.words(), stack.as_ptr() as u64);
         stack.copy_from_slice(&words[HEADER..][..stack.len()]);
-        let (old_top, size) = (words[OLD_TOP], size_of_val(stack) as u64);
-        let adjust = |stack: &mut [u64], range: Range<usize>| {
-            for word in &mut stack[range] {
-                if word.wrapping_sub(old_top) < size {
-                    *word = *word - old_top + top;
-                } else if *word == words[OLD_THREAD] {
-                    *word = std::ptr::from_ref(t) as u64;
-                }
-            }
-        };
-        let index_of = |old_address: u64| (old_address - old_top) as usize / 8;
-        let (mut start, mut base, mut is_compiled) = (SAVED_WORDS, index_of(words[LAST_FRAME]), false);
-        adjust(stack, 0..start);
+        let moved = |old_address: u64| old_address.wrapping_sub(words[OLD_TOP]).wrapping_add(top);
+        let index_of = |address: u64| (address - top) as usize / 8;
+        let newest = moved(words[LAST_FRAME]);
+        stack[SAVED_FRAME_POINTER] = newest;
+        let (mut base, mut code) = (index_of(newest), None::<&Code>);
         loop {
             let at = |offset: isize| base.wrapping_add_signed(offset / 8);
-            let (caller, is_interpreted) = (stack[base], !is_compiled && stack[at(METHOD_SLOT)] > ADAPTER_MARK as u64);
-            adjust(stack, if is_interpreted { base } else { start }..base + 1);
+            if let Some(offset) = code.and_then(Code::frame_id) {
+                stack[at(offset)] = moved(stack[at(offset)]);
+            } else if code.is_none() && stack[at(METHOD_SLOT)] == ENTRY_MARK as u64 {
+                stack[at(ENTRY_THREAD_SLOT)] = std::ptr::from_ref(t) as u64;
+            }
             // The oldest is the entry frame that the mount made.
             if base + 2 == stack.len() {
                 stack[at(IP_SLOT)] = older_frame as u64;
-                return (words[LAST_FRAME] - old_top + top) as usize;
+                return newest as usize;
             }
-            is_compiled = vm().code_cache.code_at(stack[base + 1] as usize).is_some();
-            (start, base) = (base + 2, index_of(caller));
+            stack[base] = moved(stack[base]);
+            code = vm().code_cache.code_at(stack[base + 1] as usize);
+            base = index_of(stack[base]);
         }
     }
 }

@@ -9,8 +9,8 @@ use std::mem::offset_of;
 use super::{Mount, Resume};
 use crate::{Method, Thread};
 
-/// What `suspendable` has pushed, with its return address.
-pub(crate) const SAVED_WORDS: usize = 6;
+/// Which of the words that `suspendable` has pushed is `rbp`, counted from the last.
+pub(crate) const SAVED_FRAME_POINTER: usize = 4;
 
 #[repr(C)]
 pub(crate) struct Outcome {

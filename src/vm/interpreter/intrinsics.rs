@@ -3,7 +3,7 @@
 use cupping_classfile::{Instruction, InvokeKind, Tag, ValueType, decode, flags};
 
 use crate::Method;
-use crate::metadata::op::{Intrinsic, Storage, Width};
+use crate::metadata::op::{Intrinsic, Order, Storage, Width};
 
 /// What a direct call of `method` can be replaced by, with its immediate.
 pub(crate) fn find(method: &'static Method) -> Option<(Intrinsic, u32)> {
@@ -53,14 +53,13 @@ fn by_name(method: &Method) -> Option<Intrinsic> {
         (b"java/lang/Long", b"numberOfLeadingZeros") => Intrinsic::LeadingZeros(Width::Double),
         (b"java/lang/Integer", b"numberOfTrailingZeros") => Intrinsic::TrailingZeros(Width::Single),
         (b"java/lang/Long", b"numberOfTrailingZeros") => Intrinsic::TrailingZeros(Width::Double),
-        (b"jdk/internal/misc/Unsafe", b"fullFence") => Intrinsic::FullFence,
-        (b"jdk/internal/misc/Unsafe", b"loadFence" | b"storeFence" | b"storeStoreFence") => Intrinsic::Empty,
-        (b"jdk/internal/misc/Unsafe", _) => return unsafe_access(method),
+        (b"jdk/internal/misc/Unsafe", name) => {
+            return Order::of_fence(name).map(Intrinsic::Fence).or_else(|| unsafe_access(method));
+        }
         _ => return None,
     })
 }
 
-/// On x86 every load acquires and every store releases, so only a volatile store differs from a plain one.
 fn unsafe_access(method: &Method) -> Option<Intrinsic> {
     const TYPES: [(&str, u8); 8] = [
         ("Reference", b'L'),
@@ -77,12 +76,10 @@ fn unsafe_access(method: &Method) -> Option<Intrinsic> {
         name.split_once(type_name).map(|(verb, order)| (verb, Storage::of(descriptor), order))
     })?;
     let is_word = matches!(storage, Storage::Int | Storage::Long | Storage::Reference);
-    match (verb, order, method.argument_count) {
-        ("get", "" | "Volatile" | "Acquire" | "Opaque" | "Unaligned", 3) => Some(Intrinsic::UnsafeGet(storage)),
-        ("put", "" | "Volatile" | "Release" | "Opaque" | "Unaligned", 4) => {
-            Some(Intrinsic::UnsafePut { storage, volatile: order == "Volatile" })
-        }
-        ("compareAndSet" | "weakCompareAndSet", _, 5) if is_word => Some(Intrinsic::UnsafeCompareAndSet(storage)),
+    match (verb, method.argument_count) {
+        ("get", 3) => Some(Intrinsic::UnsafeGet(storage, Order::of_suffix(order)?)),
+        ("put", 4) => Some(Intrinsic::UnsafePut(storage, Order::of_suffix(order)?)),
+        ("compareAndSet" | "weakCompareAndSet", 5) if is_word => Some(Intrinsic::UnsafeCompareAndSet(storage)),
         _ => None,
     }
 }

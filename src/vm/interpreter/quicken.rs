@@ -7,6 +7,7 @@ use cupping_classfile::{Constant, Instruction, InvokeKind, MemberRef, decode, fl
 
 use super::intrinsics;
 use crate::loading::polymorphic::is_linker;
+use crate::metadata::finals::STRICT_FINALS_VERSION;
 use crate::metadata::op::{Call, Form, Op, TypeTest};
 use crate::metadata::translation::{Site, Translation};
 use crate::{Class, Dispatch, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
@@ -225,7 +226,7 @@ impl Resolver<'_> {
             };
             if owner != class {
                 return illegal(format!("class ({class}) than the field's declaring class"));
-            } else if class.major_version >= 53 && method != initializer {
+            } else if class.major_version >= STRICT_FINALS_VERSION && method != initializer {
                 return illegal(format!("method ({method}) than the initializer method {initializer} "));
             }
         }

@@ -80,7 +80,7 @@ pub(crate) extern "C" fn poll(t: &Thread) -> u32 {
     let translation = frame.method.translation.get().expect("only translated code polls");
     let position = translation.position_of(frame.ip());
     fuse::sample(frame.method, translation);
-    t.poll();
+    t.answer_alarm();
     run(t, || {
         t.check_async_exception()?;
         Ok(vm().tiering.sample(t, frame, translation, position).unwrap_or_else(|| translation.word(position)))

@@ -197,6 +197,7 @@ impl Outline<'_> {
             kind: self.kind,
             access_flags: self.access_flags,
             modifiers: Default::default(),
+            reassigns_finals: Default::default(),
             major_version: 0,
             minor_version: 0,
             name: self.name,

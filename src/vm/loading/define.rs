@@ -161,6 +161,7 @@ impl<'a> Definition<'a> {
             t.allocate_array(vm().primitive_array(b'I'), 0)?;
         }
         let mirror = class.create_mirror(t, self.protection_domain)?;
+        vm().hierarchy.note_overrides(t, class);
         if let Some(hidden) = &self.hidden {
             mirror.inspect(|mirror| mirror.set_ref(&known::CLASS_DATA, hidden.class_data));
             if let Some(host) = hidden.nest_host {

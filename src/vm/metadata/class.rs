@@ -73,6 +73,7 @@ pub struct Class {
     pub access_flags: u16,
     /// What `Class.getModifiers` gives, once it has been asked.
     pub(crate) modifiers: OnceLock<u16>,
+    pub(crate) reassigns_finals: OnceLock<bool>,
     pub major_version: u16,
     pub minor_version: u16,
     /// The internal name, such as `java/lang/String` or `[I`.

@@ -2,12 +2,14 @@
 
 pub(crate) mod arena;
 pub(crate) mod class;
+pub(crate) mod finals;
 pub(crate) mod holder;
 pub(crate) mod loader;
 pub(crate) mod low;
 pub(crate) mod member;
 pub(crate) mod module;
 pub(crate) mod op;
+pub(crate) mod order;
 pub(crate) mod pool;
 pub(crate) mod selector;
 pub(crate) mod storage;

@@ -4,6 +4,7 @@
 //! immediates and its profile. Sources and destinations are byte offsets from the frame pointer. A register is 64 bits
 //! wide, and holds an `int` or a reference zero-extended.
 
+pub use crate::metadata::order::Order;
 pub use crate::metadata::storage::Storage;
 
 /// Methods with larger frames are only interpreted.
@@ -204,13 +205,10 @@ pub enum Intrinsic {
     SquareRoot,
     LeadingZeros(Width),
     TrailingZeros(Width),
-    UnsafeGet(Storage),
-    UnsafePut {
-        storage: Storage,
-        volatile: bool,
-    },
+    UnsafeGet(Storage, Order),
+    UnsafePut(Storage, Order),
     UnsafeCompareAndSet(Storage),
-    FullFence,
+    Fence(Order),
 }
 
 /// The two accumulators.

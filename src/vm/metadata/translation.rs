@@ -34,6 +34,15 @@ pub(crate) struct History {
     pub samples: AtomicU32,
     pub exits: AtomicU32,
     pub hoisting_failed: AtomicBool,
+    /// How often its code has been invalidated by a call site's new target.
+    pub retargets: AtomicU32,
+}
+
+impl History {
+    pub(crate) fn note_invalidation(&self, by_call_site: bool) {
+        self.samples.store(0, Ordering::Relaxed);
+        self.retargets.fetch_add(by_call_site.into(), Ordering::Relaxed);
+    }
 }
 
 /// An instruction at which the runtime may look at the frame.

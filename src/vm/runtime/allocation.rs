@@ -7,6 +7,7 @@ use cupping_heap::{Exhausted, ObjectRef};
 use parking_lot::Mutex;
 
 use super::object::CLASS_OFFSET;
+use super::safepoint::{BULK_BYTES, bulk_pieces};
 use crate::{Class, Handle, JResult, Low, Object, Primitive, Thread, Thrown, backtrace, known, vm};
 
 pub(crate) const HEAP_SPACE: &str = "Java heap space";
@@ -27,6 +28,21 @@ pub(crate) struct Reserve {
     allocations: AtomicUsize,
 }
 
+fn size_of_new(class: &Class, length: Option<u32>) -> usize {
+    match length {
+        Some(length) => vm().layout.array_size(class.shape.element_shift, length),
+        None => class.shape.instance_size as usize,
+    }
+}
+
+fn with_header(room: Object, class: &'static Class, length: Option<u32>) -> Object {
+    room.set(CLASS_OFFSET, Low::new(class).address());
+    if let Some(length) = length {
+        room.set(vm().layout.length_offset, length);
+    }
+    room
+}
+
 impl Thread {
     /// A zeroed object of `size` bytes. The caller writes what else decides its size before the next safepoint.
     #[inline]
@@ -36,20 +52,58 @@ impl Thread {
             tlab.top += size;
             Object(ObjectRef::from_address(tlab.top - size))
         } else {
-            self.allocate_slowly(class, size).map_err(|exhausted| {
-                self.throw_out_of_memory(if matches!(exhausted, Exhausted::HeapSpace) {
-                    HEAP_SPACE
-                } else {
-                    OVERHEAD_LIMIT
-                })
-            })?
+            self.find_room(class, size).map_err(|exhausted| self.throw_exhausted(exhausted))?
         };
         object.set(CLASS_OFFSET, Low::new(class).address());
         Ok(object)
     }
 
+    fn throw_exhausted(&self, exhausted: Exhausted) -> Thrown {
+        self.throw_out_of_memory(if matches!(exhausted, Exhausted::HeapSpace) { HEAP_SPACE } else { OVERHEAD_LIMIT })
+    }
+
+    /// A whole instance, or with a `length` an array. It throws nothing.
+    pub(crate) fn allocate_slowly(&self, class: &'static Class, length: Option<u32>) -> Result<Object, Exhausted> {
+        let size = size_of_new(class, length);
+        match length {
+            Some(length) if size > BULK_BYTES => self.allocate_large_array(class, length, size),
+            _ => self.find_room(class, size).map(|room| with_header(room, class, length)),
+        }
+    }
+
+    /// As `allocate_slowly` on an exhausted heap, for an object that the program has in truth made already.
+    pub(crate) fn allocate_in_reserve(&self, class: &'static Class, length: Option<u32>) -> Option<Object> {
+        let room = vm().heap.allocate_in_reserve(self.tlab(), size_of_new(class, length))?;
+        Some(with_header(Object(room), class, length))
+    }
+
+    /// Polls while it clears the array. Until then the collector takes an array of references for one of `int`s.
+    fn allocate_large_array(&self, class: &'static Class, length: u32, size: usize) -> Result<Object, Exhausted> {
+        self.tlab().left_dirty = Some(0);
+        let room = self.find_room(class, size);
+        let dirty = self.tlab().left_dirty.take().unwrap_or(0);
+        let (room, header) = (room?, vm().layout.array_header_size as usize);
+        let clear = |array: Object, bytes: std::ops::Range<usize>| {
+            // SAFETY: the bytes lie within the `size` that this thread has just been given.
+            unsafe { ((array.address() + bytes.start) as *mut u8).write_bytes(0, bytes.len()) }
+        };
+        clear(room, 0..header);
+        let holds_references = class.component().is_some_and(|component| !component.is_primitive());
+        let harmless = if holds_references { vm().primitive_array(b'I') } else { class };
+        let array = self.scope(|| {
+            let array = self.local(with_header(room, harmless, Some(length)));
+            class.mirror.get().map(|mirror| self.local(mirror));
+            for piece in bulk_pieces(dirty.saturating_sub(header), 1) {
+                self.poll();
+                clear(array.object(), header + piece.start..header + piece.end);
+            }
+            array.object()
+        });
+        Ok(with_header(array, class, Some(length)))
+    }
+
     /// Leaves the class word to the caller.
-    pub(crate) fn allocate_slowly(&self, class: &'static Class, size: usize) -> Result<Object, Exhausted> {
+    fn find_room(&self, class: &'static Class, size: usize) -> Result<Object, Exhausted> {
         let vm = vm();
         self.scope(|| {
             // Nothing else need refer to the class while there is no instance.
@@ -93,7 +147,11 @@ impl Thread {
         if length > layout.max_array_length() as usize {
             return Err(self.throw_out_of_memory(ARRAY_LIMIT));
         }
-        let array = self.allocate(class, layout.array_size(class.shape.element_shift, length as u32))?;
+        let size = layout.array_size(class.shape.element_shift, length as u32);
+        if size > BULK_BYTES {
+            return self.allocate_large_array(class, length as u32, size).map_err(|it| self.throw_exhausted(it));
+        }
+        let array = self.allocate(class, size)?;
         array.set(layout.length_offset, length as u32);
         Ok(array)
     }
@@ -121,6 +179,11 @@ impl Thread {
     /// A copy with the same fields or elements, as `Object.clone` makes.
     pub fn shallow_copy(&self, original: Handle) -> JResult<Handle> {
         let (class, size) = (original.class(), original.object().size());
+        if class.is_array() && size > BULK_BYTES {
+            let copy = self.new_array(class, original.length())?;
+            self.copy_elements(original, 0, copy, 0, original.length());
+            return Ok(copy);
+        }
         let copy = self.allocate(class, size)?;
         let body = CLASS_OFFSET as usize;
         // SAFETY: both objects are `size` bytes long, and the copy is new.
@@ -136,6 +199,16 @@ impl Thread {
             self.register_finalizer(copy)?;
         }
         Ok(copy)
+    }
+
+    /// As [`Object::copy_elements`], but it polls.
+    pub fn copy_elements(&self, source: Handle, from: usize, target: Handle, to: usize, count: usize) {
+        let mut pieces = bulk_pieces(count, 1 << source.class().shape.element_shift);
+        // Within one array, no piece may overwrite what a later one reads.
+        while let Some(piece) = if to > from { pieces.next_back() } else { pieces.next() } {
+            self.poll();
+            source.object().copy_elements(from + piece.start, target.object(), to + piece.start, piece.len());
+        }
     }
 
     pub(crate) fn register_finalizer(&self, object: Handle) -> JResult<()> {

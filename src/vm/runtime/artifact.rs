@@ -1,5 +1,6 @@
 //! What a compilation produces.
 
+use super::assumptions::Assumptions;
 use crate::metadata::op::{Register, Storage};
 use crate::{Class, Handle, Method};
 
@@ -15,6 +16,14 @@ pub struct Artifact {
     pub constants: Vec<Handle>,
     /// The classes that the code names, which count in the same way.
     pub classes: Vec<&'static Class>,
+    pub assumptions: Assumptions,
+    /// For crash reports: where each access through `Unsafe` starts, in order, and its scope.
+    pub raw_accesses: Vec<(u32, usize)>,
+    /// Where exits save their words, from the frame pointer.
+    pub saved_words: i32,
+    /// Where the frame keeps the id under which it holds locks, if it takes any. No other word of the frame is an
+    /// address in the stack, and none is the thread's, so a continuation can move the frame exactly.
+    pub frame_id: Option<i32>,
 }
 
 pub struct CallSite {

@@ -1,6 +1,6 @@
 //! The wrapper objects of primitive values.
 
-use crate::{Field, Handle, JResult, KnownClass, Object, Thread, Value, known};
+use crate::{Class, Field, Handle, JResult, KnownClass, Object, Thread, Value, known};
 
 static BOXES: [(u8, &KnownClass); 8] = [
     (b'I', &known::INTEGER),
@@ -32,5 +32,15 @@ impl Thread {
     pub fn unboxed(&self, object: Object) -> Option<(u8, Value)> {
         let &(descriptor, _) = BOXES.iter().find(|(_, class)| class.if_loaded() == Some(object.class()))?;
         Some((descriptor, object.read_field(self, value_field(object))))
+    }
+}
+
+impl Class {
+    /// For `Integer` or `Long`, the array of boxes that `valueOf` shares, once it exists. The first holds -128.
+    pub fn box_cache(&self) -> Option<Object> {
+        let simple_name = self.name.rsplit(|&byte| byte == b'/').next()?;
+        let holder = self.loader.find_loaded(&[self.name, b"$", simple_name, b"Cache"].concat())?;
+        let cache = holder.fields().iter().find(|field| field.name == b"cache").filter(|_| holder.is_initialized())?;
+        holder.mirror().object().get_ref(cache)
     }
 }

@@ -65,6 +65,26 @@ impl Code {
         &self.artifact.exits[number]
     }
 
+    pub(crate) fn is_valid(&self) -> bool {
+        self.artifact.assumptions.hold()
+    }
+
+    pub(crate) fn saved_words(&self) -> isize {
+        self.artifact.saved_words as isize
+    }
+
+    pub(crate) fn frame_id(&self) -> Option<isize> {
+        self.artifact.frame_id.map(|offset| offset as isize)
+    }
+
+    /// The scope of an instruction that accesses raw memory, or else of the nearest such access or call before it.
+    pub(crate) fn scope_near(&self, instruction: usize) -> Option<usize> {
+        let offset = (instruction - self.range.start) as u32;
+        let calls = self.artifact.call_sites.iter().filter_map(|site| Some((site.return_offset, site.scope?)));
+        let places = calls.chain(self.artifact.raw_accesses.iter().copied());
+        places.filter(|&(start, _)| start <= offset).max_by_key(|&(start, _)| start).map(|(_, scope)| scope)
+    }
+
     pub(crate) fn classes(&self) -> impl Iterator<Item = &'static Class> {
         self.artifact.classes.iter().copied()
     }
@@ -183,6 +203,7 @@ impl CodeCache {
         self.peak.fetch_max(self.used.fetch_add(size, Ordering::Relaxed) + size, Ordering::Relaxed);
         // SAFETY: the range is in the cache, and was free.
         unsafe { (start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        artifact.assumptions.belong_to(start);
         let code = Code {
             number,
             method,

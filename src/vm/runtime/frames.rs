@@ -20,10 +20,12 @@ use crate::metadata::translation::{Site, Translation};
 use crate::{Method, Object, Slot, Thread, Vm, vm};
 
 pub(crate) const ARGUMENTS: isize = 16;
-const RETURN_ADDRESS: isize = 8;
+pub(crate) const RETURN_ADDRESS: isize = 8;
 pub(crate) const METHOD_SLOT: isize = -8;
 pub(crate) const IP_SLOT: isize = -16;
 const FIRST_REGISTER: isize = -24;
+/// Where an entry frame has saved the thread.
+pub(crate) const ENTRY_THREAD_SLOT: isize = -24;
 /// Set in the saved instruction's address while that has not yet consumed its operands.
 pub(crate) const OPERANDS_LIVE: usize = 1;
 /// Marks a call from Rust or from compiled code. After one from Rust, the instruction's slot leads to older frames.
@@ -59,7 +61,7 @@ pub(crate) enum Activation {
     Compiled { base: usize, code: &'static Code, site: &'static CallSite },
 }
 
-fn word(base: usize, offset: isize) -> usize {
+pub(crate) fn word(base: usize, offset: isize) -> usize {
     // SAFETY: `base` is a frame pointer on the stack of the calling thread, or of one that is stopped.
     unsafe { *(base.wrapping_add_signed(offset) as *const usize) }
 }
@@ -190,7 +192,7 @@ impl From<Option<Activation>> for Frames {
 impl Iterator for Frames {
     type Item = Frame;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Frame> {
         loop {
             let activation = self.activation?;
@@ -242,22 +244,40 @@ impl Thread {
     }
 
     /// The methods and positions of the calling thread, which a signal has stopped at any instruction. If that is in
-    /// Java code, whose frame pointer is `base`, only the newest method's position is unknown. The walk may fault.
+    /// Java code, whose frame pointer is `base`, the newest method's position may be unknown. The walk may fault.
     pub fn frames_at_fault(
         &self,
         instruction: usize,
         base: usize,
     ) -> impl Iterator<Item = (&'static Method, Option<u16>)> {
-        let (newest, older) = match vm().code_cache.code_at(instruction) {
-            Some(code) => (Some(code.method), Activation::caller_of_compiled(base)),
+        let (mut unplaced, mut inlined) = (None, None);
+        let older = match vm().code_cache.code_at(instruction) {
+            Some(code) => {
+                let innermost = code.scope_near(instruction).map(|scope| code.scopes()[scope]);
+                unplaced = innermost.is_none().then_some(code.method);
+                inlined = Some(std::iter::successors(innermost, |scope| Some(code.scopes()[scope.caller?])));
+                Activation::caller_of_compiled(base)
+            }
             None if vm().is_interpreter_code(instruction) => match Activation::at(base) {
-                Some(top @ Activation::Interpreted(frame)) => (Some(frame.method), top.caller()),
-                other => (None, other),
+                Some(top @ Activation::Interpreted(frame)) => {
+                    unplaced = Some(frame.method);
+                    top.caller()
+                }
+                other => other,
             },
-            None => (None, Activation::at(self.last_frame.get())),
+            None => Activation::at(self.last_frame.get()),
         };
+        let inlined = inlined.into_iter().flatten().map(|scope| (scope.method, Some(scope.bci)));
         let older = Frames::from(older).map(|frame| (frame.method, frame.bci()));
-        newest.map(|method| (method, None)).into_iter().chain(older)
+        unplaced.map(|method| (method, None)).into_iter().chain(inlined).chain(older)
+    }
+
+    /// The frame pointer and the code of the compiled frame that has called the runtime.
+    pub(crate) fn compiled_caller(&self) -> (usize, &'static Code) {
+        match Activation::at(self.last_frame.get()) {
+            Some(Activation::Compiled { base, code, .. }) => (base, code),
+            _ => unreachable!("compiled code has called the runtime"),
+        }
     }
 
     pub(crate) fn activations(&self) -> impl Iterator<Item = Activation> + use<> {

@@ -2,7 +2,7 @@
 //!
 //! Runtime code holds objects through [`Handle`]s, which survive a collection. A handle is also a JNI `jobject`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -84,12 +84,14 @@ const LOCAL_CAPACITY: usize = 4 << 20;
 pub struct HandleStack {
     memory: MmapMut,
     length: Cell<usize>,
+    /// The positions of deleted handles, newest last. Some may have been released since, or even used again.
+    holes: RefCell<Vec<usize>>,
 }
 
 impl HandleStack {
     pub(crate) fn new() -> std::io::Result<HandleStack> {
         let memory = MmapOptions::new().len(LOCAL_CAPACITY * size_of::<Slot>()).no_reserve_swap().map_anon()?;
-        Ok(HandleStack { memory, length: Cell::new(0) })
+        Ok(HandleStack { memory, length: Cell::new(0), holes: RefCell::default() })
     }
 
     fn slots(&self) -> &[Slot] {
@@ -119,14 +121,31 @@ impl HandleStack {
         self.length.set(mark);
     }
 
-    /// Ends one handle, if it is on this stack. Room is reclaimed down to `floor`.
+    /// Ends one handle, if it is on this stack. Its room is used again if it lies above `floor`.
     pub fn delete(&self, handle: Handle, floor: usize) {
-        if self.slots().as_ptr_range().contains(&handle.0.as_ptr().cast_const()) {
-            handle.slot().set(None);
-            while self.mark() > floor && self.slots()[self.mark() - 1].get().is_none() {
-                self.release(self.mark() - 1);
+        let position = (handle.0.as_ptr() as usize).wrapping_sub(self.memory.as_ptr() as usize) / size_of::<Slot>();
+        if position >= self.mark() {
+            return;
+        }
+        handle.slot().set(None);
+        if position >= floor && position + 1 == self.mark() {
+            self.release(position);
+        } else if position >= floor {
+            self.holes.borrow_mut().push(position);
+        }
+    }
+
+    /// A handle for native code, in the room of one that it has deleted above `floor` if there is any.
+    #[inline]
+    pub fn push_reusing(&self, object: Object, floor: usize) -> Handle {
+        let mut holes = self.holes.borrow_mut();
+        while let Some(position) = holes.pop_if(|position| *position >= floor) {
+            if let Some(slot) = self.in_use().get(position).filter(|slot| slot.get().is_none()) {
+                slot.set(Some(object));
+                return Handle(NonNull::from(slot));
             }
         }
+        self.push(object)
     }
 
     pub(crate) fn in_use(&self) -> &[Slot] {

@@ -2,6 +2,7 @@
 
 pub(crate) mod allocation;
 pub(crate) mod artifact;
+pub(crate) mod assumptions;
 mod backoff;
 pub mod backtrace;
 mod boxes;

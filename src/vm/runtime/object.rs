@@ -137,6 +137,20 @@ impl Object {
         vm().heap.mark_card(slot.root() as usize);
     }
 
+    /// Copies between arrays without looking at the elements, which the caller knows to fit the target.
+    #[inline]
+    pub fn copy_elements(self, from: usize, target: Object, to: usize, count: usize) {
+        let shape = &self.class().shape;
+        assert!(shape.element_shift == target.class().shape.element_shift);
+        assert!(from + count <= self.length() && to + count <= target.length());
+        let [from, to, size] = [from, to, count].map(|elements| elements << shape.element_shift);
+        // SAFETY: both ranges were just checked. The C library moves aligned elements whole.
+        unsafe { self.data().add(from).copy_to(target.data().add(to), size) };
+        if shape.kind == cupping_heap::ShapeKind::ObjectArray && size != 0 && !vm().heap.is_young(target.0) {
+            vm().heap.mark_cards(target.data() as usize + to, size);
+        }
+    }
+
     /// The object's size in bytes.
     pub fn size(self) -> usize {
         let shape = &self.class().shape;

@@ -16,6 +16,9 @@ use crate::{Handle, Object, Slot, vm};
 /// It also bounds the time to reach a safepoint. A prime does not fall into step with a loop.
 const MAX_TICKS_PER_POLL: u32 = 1021;
 
+/// An array has at most 255 dimensions, and a method as many arguments.
+const MAX_ARGUMENT_WORDS: usize = 255;
+
 thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
 }
@@ -82,6 +85,11 @@ pub struct Thread {
     /// The key is the instruction's address, and the count of unloaded classes since addresses are reused.
     pub(crate) provisional_handlers: RefCell<hashbrown::HashMap<(usize, u64), u32>>,
     hash_state: Cell<u32>,
+    /// It will never run again, since the process is ending.
+    pub(crate) is_held_for_good: AtomicBool,
+    /// Where compiled code puts the arguments of a leaf, or the lengths of an array. Unlike a place in its own frame,
+    /// this leaves no address in the frame for a continuation to adjust.
+    pub(crate) argument_words: [Cell<u64>; MAX_ARGUMENT_WORDS],
 }
 
 // SAFETY: the cells are used by the thread itself, and by others only while it is stopped at a safepoint.
@@ -133,6 +141,8 @@ impl Thread {
             defining: RefCell::default(),
             provisional_handlers: RefCell::default(),
             hash_state: Cell::new(number.wrapping_mul(0x9e37_79b9) | 1),
+            is_held_for_good: AtomicBool::new(false),
+            argument_words: [const { Cell::new(0) }; MAX_ARGUMENT_WORDS],
         })
     }
 

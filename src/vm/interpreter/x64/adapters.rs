@@ -42,7 +42,8 @@ pub(crate) enum Adapter {
 #[repr(C)]
 #[derive(Default)]
 pub(crate) struct Resumption {
-    /// The new top of the stack.
+    /// The stack goes on below this address, with `count` words from `words`.
+    pub top: usize,
     pub words: usize,
     pub count: usize,
     pub frame: usize,
@@ -124,6 +125,7 @@ impl Emitter {
     }
 
     fn return_from_compiled(&mut self) {
+        self.heed_alarm();
         asm!(self; cmp DWORD [r15 + PENDING], 0; jne >thrown; leave; ret; thrown:);
         self.pop_frame();
         asm!(self; je >entry);
@@ -155,25 +157,28 @@ impl Emitter {
 
     /// Calls `function(thread, rsi, rdx, rcx)` from an entry frame. Compiled code uses only the low half of an `xmm`.
     fn keeping_registers(&mut self, function: *const (), prepare: impl FnOnce(&mut Emitter)) {
-        asm!(self; push rbp; mov rbp, rsp; push ENTRY_MARK as i32; push QWORD [r15 + LAST_FRAME]);
+        asm!(self; push rbp; mov rbp, rsp; push ENTRY_MARK as i32; push QWORD [r15 + LAST_FRAME]; push r15);
         SCRATCH.into_iter().for_each(|register| asm!(self; push Rq(register)));
-        asm!(self; sub rsp, 8 * 17);
+        asm!(self; sub rsp, 8 * 16);
         (0..16u8).for_each(|register| asm!(self; movq QWORD [rsp + 8 * i32::from(register)], Rx(register)));
         prepare(self);
         self.call_with_thread(function);
         asm!(self; mov [r15 + RESULT], rax);
         (0..16u8).for_each(|register| asm!(self; movq Rx(register), QWORD [rsp + 8 * i32::from(register)]));
-        asm!(self; add rsp, 8 * 17);
+        asm!(self; add rsp, 8 * 16);
         SCRATCH.into_iter().rev().for_each(|register| asm!(self; pop Rq(register)));
-        asm!(self; pop QWORD [r15 + LAST_FRAME]; leave);
+        asm!(self; pop r15; pop QWORD [r15 + LAST_FRAME]; leave);
     }
 
-    /// Takes the saved values in `rsi` and the exit's number in `rdx`.
+    /// Takes the exit's number in `rdi`.
     fn deoptimize(&mut self, function: *const ()) {
         self.entry_frame(15, vm().heap.card_table_base());
-        asm!(self; mov r12d, [r15 + super::TICKS_PER_POLL]; mov rcx, rsp; lea r8, [>returned]);
+        asm!(self; mov r12d, [r15 + super::TICKS_PER_POLL]; mov esi, edi; mov rdx, rsp; lea rcx, [>returned]);
         self.call_with_thread(function);
         asm!(self
+            ; test rax, rax
+            ; jz >returned
+            ; mov rsp, [rax + offset_of!(Resumption, top) as i32]
             ; mov rcx, [rax + offset_of!(Resumption, count) as i32]
             ; mov rdx, [rax + offset_of!(Resumption, words) as i32]
             ; next:

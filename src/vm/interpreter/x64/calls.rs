@@ -153,15 +153,15 @@ impl Emitter {
             Intrinsic::TrailingZeros(width) => by_width!(self, width;
                 [mov ecx, 32; bsf eax, eax; cmovz eax, ecx]
                 [mov ecx, 64; bsf rax, rax; cmovz eax, ecx]),
-            Intrinsic::UnsafeGet(storage) => {
+            Intrinsic::UnsafeGet(storage, _) => {
                 self.check_not_null();
                 asm!(self; mov eax, ecx; mov rcx, rdx);
                 self.load_at_offset(Self::as_integer(storage));
             }
-            Intrinsic::UnsafePut { storage, volatile } => {
+            Intrinsic::UnsafePut(storage, order) => {
                 self.check_not_null();
                 asm!(self; lea rsi, [rdx + rcx * 8]);
-                self.store_at_rsi(Self::as_integer(storage), 8, volatile);
+                self.store_at_rsi(Self::as_integer(storage), 8, order.duties().drains_stores);
             }
             Intrinsic::UnsafeCompareAndSet(storage) => {
                 self.check_not_null();
@@ -172,9 +172,11 @@ impl Emitter {
                     self.mark_card();
                 }
             }
-            Intrinsic::FullFence => {
+            Intrinsic::Fence(order) => {
                 self.check_not_null();
-                self.fence();
+                if order.duties().drains_stores {
+                    self.fence();
+                }
             }
         }
     }

@@ -280,6 +280,11 @@ impl Emitter {
         asm!(self; sub r12d, 1; js =>expired);
     }
 
+    /// After work that was not counted in ticks, makes the next tick poll if the thread is wanted. Uses `rcx`.
+    fn heed_alarm(&mut self) {
+        asm!(self; xor ecx, ecx; cmp QWORD [r15 + offset_of!(Thread, alarm) as i32], -1; cmove r12d, ecx);
+    }
+
     /// Counts in the instruction's profile, if there is a compiler to use it.
     fn count(&mut self, word: usize) {
         if crate::vm().settings.compilation.is_some() {

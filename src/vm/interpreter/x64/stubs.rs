@@ -88,10 +88,13 @@ impl Emitter {
             ; mov rbp, rsp
             ; push ENTRY_MARK as i32
             ; push QWORD [Rq(register) + LAST_FRAME]
+            ; push r15
             ; push rbx
             ; push r12
+            // The interpreter has no use for it, but compiled code that gives way in a loop does not restore it.
+            ; push r13
             ; push r14
-            ; push r15
+            ; sub rsp, 8
             ; mov r15, Rq(register)
             ; mov r14, QWORD card_table as i64
             ; mov r12d, [r15 + TICKS]
@@ -126,11 +129,12 @@ impl Emitter {
             ; mov [r15 + TICKS], r12d
             ; mov rcx, [rbp + IP]
             ; mov [r15 + LAST_FRAME], rcx
-            ; lea rsp, [rbp - 48]
-            ; pop r15
+            ; lea rsp, [rbp - 56]
             ; pop r14
+            ; pop r13
             ; pop r12
             ; pop rbx
+            ; pop r15
             ; leave
             ; ret
         );
@@ -244,6 +248,9 @@ impl Emitter {
             ; lea rsi, [rsp + 16]
             ; call rax
             ; pop rdi
+        );
+        self.heed_alarm();
+        asm!(self
             ; test dl, dl
             ; jz >declined
             ; ret

@@ -1,25 +1,37 @@
-//! What is known at each point of the graph, from the nodes and the checks that dominate it.
+//! What is known at each point of the graph, from the nodes and the checks that dominate it, and what proves it.
 
 use cupping_vm::compiler::layout;
 use cupping_vm::{Class, known};
 use hashbrown::HashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::fold;
-use crate::ir::{Arguments, BlockId, Check, Graph, Kind, Test, Type, Value};
+use crate::ir::{Arguments, BlockId, Check, Graph, Kind, Proof, Proofs, Test, Type, Value};
 
-/// Things that hold in a block and in all that it dominates.
-type Dominating<T> = SmallVec<[(BlockId, T); 1]>;
+/// How many of the oldest facts about one thing are looked at, and how many of the newest. Those between were mostly
+/// learnt on paths that have ended, and reading them all would take quadratic time.
+const OLDEST_FACTS: usize = 4;
+const NEWEST_FACTS: usize = 12;
+
+/// Something that holds in a block and in all that it dominates.
+#[derive(Clone, Copy)]
+struct Fact<T> {
+    block: BlockId,
+    proof: Proof,
+    content: T,
+}
+
+type Facts<T> = SmallVec<[Fact<T>; 1]>;
 
 #[derive(Default)]
 pub struct Knowledge {
-    values: HashMap<(Kind, Type, Arguments), Dominating<Value>>,
-    outcomes: HashMap<(Check, Arguments), Dominating<bool>>,
-    shapes: HashMap<Value, Dominating<Shape>>,
+    values: HashMap<(Kind, Type, Arguments), Facts<Value>>,
+    outcomes: HashMap<(Check, Arguments), Facts<bool>>,
+    shapes: HashMap<Value, Facts<Shape>>,
 }
 
 /// What is known about a reference.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Shape {
     pub is_not_null: bool,
     /// If it is not null, it is an instance of this.
@@ -27,12 +39,22 @@ pub struct Shape {
     pub is_exact: bool,
 }
 
-fn in_force<'a, T: Copy>(
-    graph: &'a Graph,
-    block: BlockId,
-    facts: Option<&'a Dominating<T>>,
-) -> impl Iterator<Item = T> {
-    facts.into_iter().flatten().rev().filter(move |fact| graph.dominates(fact.0, block)).map(|fact| fact.1)
+/// Oldest first, since those let a node move farthest.
+fn in_force<'a, T>(graph: &'a Graph, block: BlockId, facts: Option<&'a Facts<T>>) -> impl Iterator<Item = &'a Fact<T>> {
+    let facts = facts.map_or(&[][..], |facts| facts);
+    let (oldest, rest) = facts.split_at(facts.len().min(OLDEST_FACTS));
+    let newest = &rest[rest.len().saturating_sub(NEWEST_FACTS)..];
+    oldest.iter().chain(newest).filter(move |fact| graph.dominates(fact.block, block))
+}
+
+/// What a value's own node says about it.
+fn own_shape(graph: &Graph, value: Value) -> Shape {
+    match graph[value].kind {
+        Kind::New(class) | Kind::NewArray(class) | Kind::Box(class, _) => Shape::exactly(class.get()),
+        Kind::Object(index) => Shape::exactly(graph.objects[index].class),
+        Kind::Mirror => Shape::exactly(known::CLASS.loaded()),
+        kind => Shape { is_not_null: kind.is_never_null(), ..Shape::default() },
+    }
 }
 
 impl Shape {
@@ -71,18 +93,59 @@ impl Shape {
 
 impl Knowledge {
     pub fn shape(&self, graph: &Graph, block: BlockId, value: Value) -> Shape {
-        let own = match graph[value].kind {
-            Kind::New(class) | Kind::NewArray(class) | Kind::Box(class, _) => return Shape::exactly(class.get()),
-            Kind::Object(index) => return Shape::exactly(graph.objects[index].class),
-            Kind::Mirror => return Shape::exactly(known::CLASS.loaded()),
-            Kind::CurrentThread | Kind::TakeException => Shape::NOT_NULL,
-            _ => Shape::default(),
-        };
-        in_force(graph, block, self.shapes.get(&value)).fold(own, Shape::and)
+        let own = own_shape(graph, value);
+        if own.is_exact {
+            return own;
+        }
+        in_force(graph, block, self.shapes.get(&value)).map(|fact| fact.content).fold(own, Shape::and)
     }
 
-    pub fn learn_shape(&mut self, block: BlockId, value: Value, shape: Shape) {
-        self.shapes.entry(value).or_default().push((block, shape));
+    pub fn learn_shape(&mut self, graph: &Graph, block: BlockId, proof: Proof, value: Value, shape: Shape) {
+        let known = self.shape(graph, block, value);
+        if known.and(shape) != known {
+            self.shapes.entry(value).or_default().push(Fact { block, proof, content: shape });
+        }
+    }
+
+    /// What shows that a reference has a shape for which `suffices` holds, if any one fact does.
+    pub fn proof_of_shape(
+        &self,
+        graph: &Graph,
+        block: BlockId,
+        value: Value,
+        suffices: impl Fn(Shape) -> bool,
+    ) -> Option<Proofs> {
+        if suffices(own_shape(graph, value)) {
+            return Some(Proofs::new());
+        }
+        in_force(graph, block, self.shapes.get(&value))
+            .find(|fact| suffices(fact.content))
+            .map(|fact| smallvec![fact.proof])
+    }
+
+    /// What shows that a test comes out as it should, which the caller knows it to do in `block`. Having got there is
+    /// always a proof, and is the answer unless a better one is at hand.
+    pub fn proof_of(&self, graph: &Graph, block: BlockId, test: &Test) -> Proofs {
+        let recorded = |check| {
+            let mut facts = in_force(graph, block, self.outcomes.get(&(check, test.arguments.clone())));
+            facts.find(|fact| fact.content == test.holds).map(|fact| smallvec![fact.proof])
+        };
+        let found = match (test.check, &test.arguments[..], test.holds) {
+            (Check::Equal, &[object, null], false) if graph.is_null(null) => {
+                self.proof_of_shape(graph, block, object, |shape| shape.is_not_null)
+            }
+            (Check::Equal | Check::Less | Check::Below, &[left, right], _)
+                if graph[left].ty != Type::Reference
+                    && fold::comparison(graph, test.check, left, right) == Some(test.holds) =>
+            {
+                let is_constant = |value| graph.integer(value).is_some();
+                // Otherwise it rests on the nodes' ranges, which hold wherever they are.
+                let nodes = [left, right].into_iter().filter(|&value| !is_constant(value));
+                Some(nodes.map(Proof::Node).collect())
+            }
+            _ => recorded(test.check),
+        };
+        found.unwrap_or_else(|| smallvec![Proof::Block(block)])
     }
 
     /// A value that a pure node would be equal to.
@@ -112,17 +175,27 @@ impl Knowledge {
             }
             _ => fold::arithmetic(graph, kind, ty, arguments),
         };
-        folded.or_else(|| in_force(graph, block, self.values.get(&(kind, ty, arguments.into()))).next())
+        folded.or_else(|| {
+            in_force(graph, block, self.values.get(&(kind, ty, arguments.into()))).next().map(|fact| fact.content)
+        })
     }
 
     pub fn learn_value(&mut self, graph: &Graph, block: BlockId, value: Value) {
         let node = &graph[value];
-        self.values.entry((node.kind, node.ty, node.arguments.clone())).or_default().push((block, value));
+        self.values.entry((node.kind, node.ty, node.arguments.clone())).or_default().push(Fact {
+            block,
+            proof: Proof::Node(value),
+            content: value,
+        });
     }
 
     /// Whether the test comes out as it should, if that is known.
     pub fn decide(&self, graph: &Graph, block: BlockId, test: &Test) -> Option<bool> {
-        let recorded = || in_force(graph, block, self.outcomes.get(&(test.check, test.arguments.clone()))).next();
+        let recorded = || {
+            in_force(graph, block, self.outcomes.get(&(test.check, test.arguments.clone())))
+                .next()
+                .map(|fact| fact.content)
+        };
         self.evaluate(graph, block, test.check, &test.arguments).or_else(recorded).map(|holds| holds == test.holds)
     }
 
@@ -138,15 +211,12 @@ impl Knowledge {
                     .then_some(false)
             }
             (Check::Equal | Check::Less | Check::Below, &[left, right]) => {
-                let ((left_low, left_high), (right_low, right_high)) =
-                    (fold::range(graph, left), fold::range(graph, right));
-                match check {
-                    Check::Equal => (left_high < right_low || right_high < left_low).then_some(false),
-                    Check::Below if left_low < 0 || right_low < 0 => None,
-                    _ if left_high < right_low => Some(true),
-                    _ if left_low >= right_high || left == right => Some(false),
-                    Check::Below => self.decide(graph, block, &Test::new(Check::Less, arguments)),
-                    _ => None,
+                let is_signless = |value| fold::range(graph, value).0 >= 0;
+                match fold::comparison(graph, check, left, right) {
+                    None if check == Check::Below && is_signless(left) && is_signless(right) => {
+                        self.decide(graph, block, &Test::new(Check::Less, arguments))
+                    }
+                    answer => answer,
                 }
             }
             (Check::Type { null, .. } | Check::Exactly { null, .. }, &[object]) if graph.is_null(object) => null,
@@ -176,25 +246,21 @@ impl Knowledge {
     }
 
     /// Notes that the test has come out as it should.
-    pub fn learn(&mut self, graph: &Graph, block: BlockId, test: &Test) {
+    pub fn learn(&mut self, graph: &Graph, block: BlockId, proof: Proof, test: &Test) {
         if test.check.is_pure() {
-            self.outcomes.entry((test.check, test.arguments.clone())).or_default().push((block, test.holds));
+            let fact = Fact { block, proof, content: test.holds };
+            self.outcomes.entry((test.check, test.arguments.clone())).or_default().push(fact);
         }
-        match (test.check, &test.arguments[..], test.holds) {
-            (Check::Equal, &[object, null], false) if graph.is_null(null) => {
-                self.learn_shape(block, object, Shape::NOT_NULL)
-            }
+        let (object, shape) = match (test.check, &test.arguments[..], test.holds) {
+            (Check::Equal, &[object, null], false) if graph.is_null(null) => (object, Shape::NOT_NULL),
             (Check::Exactly { class, null }, &[object], true) => {
-                self.learn_shape(
-                    block,
-                    object,
-                    Shape { is_not_null: null != Some(true), ..Shape::exactly(class.get()) },
-                );
+                (object, Shape { is_not_null: null != Some(true), ..Shape::exactly(class.get()) })
             }
             (Check::Type { class, null }, &[object], true) => {
-                self.learn_shape(block, object, Shape { is_not_null: null != Some(true), ..Shape::below(class.get()) });
+                (object, Shape { is_not_null: null != Some(true), ..Shape::below(class.get()) })
             }
-            _ => {}
-        }
+            _ => return,
+        };
+        self.learn_shape(graph, block, proof, object, shape);
     }
 }
