@@ -120,7 +120,9 @@ impl Worker<'_> {
         let draw_one = |index: usize| draw(&strategy, &settings[index], campaign, numbers[index]);
         let cases = (0..numbers.len()).map(|index| Ok(draw_one(index)?.current())).collect::<Result<Vec<_>>>()?;
         let mut done = 0;
-        while done < cases.len() && !self.shared.should_stop() {
+        // Drawing may take all of a short campaign's time, as when `javac` has to start. One batch is run all the same.
+        let is_first = numbers[0] == campaign.shard.case_number(0) && !self.shared.is_interrupted();
+        while done < cases.len() && (done == 0 && is_first || !self.shared.should_stop()) {
             let batch = self.engines.run_some(&cases[done..])?;
             // Looking into one difference runs more cases, so the record of this batch is taken first.
             let differs = batch.iter().any(|outcomes| outcomes.subject != outcomes.reference);
