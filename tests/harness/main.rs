@@ -4,6 +4,7 @@ mod depth;
 mod differences;
 mod evidence;
 mod memory;
+mod source;
 mod support;
 mod threads;
 mod transform;

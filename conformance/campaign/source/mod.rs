@@ -30,6 +30,13 @@ const SHORTEN_TIME: Duration = Duration::from_secs(20);
 /// One part in so many of a campaign may go into failures that look like earlier ones.
 const INVESTIGATION_SHARE: u32 = 4;
 
+/// A method hangs only if it outlasts so many times the time limit. One compilation can take seconds on a busy machine.
+const PATIENCE: u32 = 5;
+
+/// A new process must compile the library again, so one that was stopped while it made progress is followed by one with
+/// twice the time, up to so many times the limit.
+const MOST_STRETCH: u32 = 8;
+
 pub(super) struct Job<'a, 'w> {
     worker: &'w Worker<'a>,
     shared: &'a Shared<'a>,
@@ -39,6 +46,8 @@ pub(super) struct Job<'a, 'w> {
     faults: Vec<Fault>,
     /// The time that has gone into them.
     investigating: Duration,
+    /// How many times the time limit a process of the subject gets for a case.
+    stretch: u32,
 }
 
 /// A failure that has been shrunk.
@@ -70,8 +79,16 @@ enum Finding {
 impl<'a, 'w> Job<'a, 'w> {
     pub fn run(worker: &'w Worker<'a>, generator: &'a SourceGenerator) -> Result<()> {
         let (shared, javac, steering) = (worker.shared, generator.javac()?, generator.steering());
-        let mut job =
-            Job { worker, shared, generator, javac, steering, faults: Vec::new(), investigating: Duration::ZERO };
+        let mut job = Job {
+            worker,
+            shared,
+            generator,
+            javac,
+            steering,
+            faults: Vec::new(),
+            investigating: Duration::ZERO,
+            stretch: 1,
+        };
         let Campaign { budget, shard, .. } = *shared.campaign;
         let limit = if let Budget::Cases(cases) = budget { shard.share_of(cases) } else { u64::MAX };
         let block_size = shared.generator.block_size();
@@ -90,7 +107,7 @@ impl<'a, 'w> Job<'a, 'w> {
     }
 
     fn run_case(&mut self, number: u64) -> Result<()> {
-        let (shared, Pair { subject, reference }) = (self.shared, self.shared.fresh.clone());
+        let (shared, Pair { mut subject, reference }) = (self.shared, self.shared.fresh.clone());
         let (program, mode) = self.generator.draw(shared.campaign.seed, number, &self.steering);
         let bench = Bench::new(&program, &mode.setting, &mut self.javac, subject.support)?;
         let expected = bench.answers(reference, program.methods.len())?;
@@ -100,7 +117,11 @@ impl<'a, 'w> Job<'a, 'w> {
         let (logging, mut log) = (self.generator.modes.logging(), CompileLog::default());
         let (mut findings, mut compared) = (Vec::new(), Vec::new());
         while !pending.is_empty() {
+            subject.timeout = self.process_limit();
             let run = trial.bench.run_logged(subject, &pending, logging, &mut log)?;
+            if run.failure().is_none() {
+                self.stretch = MOST_STRETCH.min(self.stretch * 2);
+            }
             let mut failures = Vec::new();
             for (position, digest) in run.digests.iter().enumerate() {
                 if Some(digest) != trial.expected[pending[position]].as_ref() {
@@ -127,6 +148,16 @@ impl<'a, 'w> Job<'a, 'w> {
         }
         log.compiled.retain(|(method, _)| compared.contains(method));
         self.record(&trial, &compared, &findings, (logging != Logging::None).then_some(log))
+    }
+
+    fn process_limit(&self) -> Duration {
+        let Campaign { budget, timeout, .. } = *self.shared.campaign;
+        match budget {
+            Budget::Time(time) => {
+                time.saturating_sub(self.shared.started.elapsed()).clamp(timeout, timeout * self.stretch)
+            }
+            Budget::Cases(_) => timeout * self.stretch,
+        }
     }
 
     fn record(
@@ -267,7 +298,11 @@ impl<'a, 'w> Job<'a, 'w> {
 
     /// What the subject did, if it fails in that way by the end of these methods.
     fn fails(&self, trial: &Trial, methods: &[usize], failure: &Failure) -> Result<Option<Outcome>> {
-        let run = trial.bench.run(self.shared.fresh.subject, methods)?;
+        let mut subject = self.shared.fresh.subject;
+        if failure.difference == Difference::Hang {
+            subject.timeout *= PATIENCE;
+        }
+        let run = trial.bench.run(subject, methods)?;
         let again = match run.digests.get(methods.len() - 1) {
             Some(digest) if Some(digest) == trial.expected[methods[methods.len() - 1]].as_ref() => None,
             Some(_) => Some(Failure::wrong_value()),

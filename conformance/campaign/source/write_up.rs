@@ -94,6 +94,15 @@ impl Job<'_, '_> {
     pub(super) fn without_idle_flags(&self, mut best: Sighting, failure: &Failure) -> Result<Sighting> {
         // A program that fills the heap must not be given the whole machine.
         let fills_heap = best.case.source.as_ref().is_some_and(|source| source.text.contains("OutOfMemoryError"));
+        // Most faults need none of the flags that follow those that say when to compile.
+        let mut plain = best.case.clone();
+        plain.modes.subject = plain.modes.subject.into_iter().take_while(|flag| !flag.contains("Unlock")).collect();
+        for _ in 0..failure.tries() {
+            if let Some(sighting) = self.sight(plain.clone(), &best.outcomes.reference, failure)? {
+                best = sighting;
+                break;
+            }
+        }
         let mut flags = best.case.modes.subject.clone();
         flags.extend(best.case.flags.iter().filter(|_| !fills_heap).cloned());
         // The last go first, since those that unlock or silence others come before them. A flag may be needed only
@@ -118,8 +127,9 @@ impl Job<'_, '_> {
     }
 }
 
-/// The round, the expression and the reference's value, from lines such as `7 ints1 = [1, 2]`.
-fn first_wrong_value(outcomes: &Pair<Outcome>) -> Option<(usize, String, String)> {
+/// The round, the expression and the reference's value, from lines such as `7 ints1 = [1, 2]`. A value that is the same
+/// in all rounds needs none, which helps where a race decides the round.
+fn first_wrong_value(outcomes: &Pair<Outcome>) -> Option<(Option<usize>, String, String)> {
     let texts = outcomes.map(|outcome| outcome.stdout_text());
     for (found, wanted) in texts.subject.lines().zip(texts.reference.lines()).filter(|(found, wanted)| found != wanted)
     {
@@ -131,7 +141,10 @@ fn first_wrong_value(outcomes: &Pair<Outcome>) -> Option<(usize, String, String)
             // A character is printed as its number.
             let sign = if name.starts_with("char") { "+" } else { "" };
             let element = if wanted.starts_with('[') { format!("[{index}]") } else { String::new() };
-            return Some((round.parse().ok()?, format!("{sign}{name}{element}"), value.to_owned()));
+            let mut values = texts.reference.lines().filter_map(|line| line.split_once(&format!(" {name} = ")));
+            let varies = !element.is_empty() || values.any(|(_, other)| other != value);
+            let round = if varies { Some(round.parse().ok()?) } else { None };
+            return Some((round, format!("{sign}{name}{element}"), value.to_owned()));
         }
     }
     None
@@ -158,6 +171,6 @@ mod tests {
         let outcome = |text| Outcome::new(text, "", End::Exit(0));
         let subject = outcome("0 result = 1\n1 ints1 = [4, 5, 0]\n2 result = 9\n");
         let outcomes = Pair { subject, reference: outcome("0 result = 1\n1 ints1 = [4, 5, 6]\n2 result = 8\n") };
-        assert_eq!(first_wrong_value(&outcomes), Some((1, "ints1[2]".to_owned(), "6".to_owned())));
+        assert_eq!(first_wrong_value(&outcomes), Some((Some(1), "ints1[2]".to_owned(), "6".to_owned())));
     }
 }

@@ -96,6 +96,12 @@ impl Grammar {
         self.sorts.get(sort).unwrap_or_else(|| panic!("no form has the sort {sort}"))
     }
 
+    pub(super) fn remove(&mut self, family: &str) {
+        for forms in self.sorts.values_mut() {
+            forms.retain(|form| self.families[form.family] != family);
+        }
+    }
+
     /// Whether a family's forms hold statements, or are conditions or indices.
     pub(super) fn is_setting(&self, family: usize) -> bool {
         let mut forms = self.sorts.values().flatten().filter(|form| form.family == family);

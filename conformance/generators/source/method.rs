@@ -32,8 +32,8 @@ pub enum Ending {
     Digest,
     /// Prints each on a line: the round, an expression, ` = ` and the value.
     Print,
-    /// Prints one of them, and throws if the program has an argument that says otherwise.
-    Check { round: usize, expression: String },
+    /// Prints one of them, in one round or in all, and throws if the program has an argument that says otherwise.
+    Check { round: Option<usize>, expression: String },
     /// Nothing: the JVM has only to survive.
     Ignore,
 }
@@ -174,14 +174,15 @@ impl Method {
                 steps.extend([keep, "print(round, \"result\", result);".to_owned()]);
                 steps.extend(observed.map(|(_, value)| format!("print(round, \"{value}\", {value});")));
             }
-            Ending::Check { round, expression } => steps.extend([
-                keep,
-                format!("if (round == {round}) System.out.println(\"{expression} = \" + {expression});"),
-                format!(
-                    "if (round == {round} && args.length > 0 && !args[0].equals(\"\" + {expression})) \
-                     throw new AssertionError(\"expected \" + args[0]);"
-                ),
-            ]),
+            Ending::Check { round, expression } => {
+                let when = round.map_or(String::new(), |round| format!("if (round == {round}) "));
+                let test = format!("args.length > 0 && !args[0].equals(\"\" + {expression})");
+                steps.extend([
+                    keep,
+                    format!("{when}System.out.println(\"{expression} = \" + {expression});"),
+                    format!("{when}if ({test}) throw new AssertionError(\"expected \" + args[0]);"),
+                ]);
+            }
             Ending::Ignore => steps.push(format!("try {{ {call}); }} catch (Throwable e) {{ }}")),
         }
         let (rounds, steps) = (self.rounds, steps.join("\n"));

@@ -40,10 +40,13 @@ use crate::{Case, JavaSource, Outcome, Result};
 const VERSION_OFFSET: u16 = 44;
 
 /// The methods in a campaign's case. With fewer, starting the JVMs would take much of the time.
-const METHODS: usize = 300;
+const METHODS: usize = 400;
 
-/// The methods in the first case. Each next one has twice as many, so that a short campaign ends in time.
-const FIRST_METHODS: usize = 20;
+/// The methods in the first cases of a block, so that a short campaign ends in time.
+const FIRST_METHODS: [usize; 2] = [20, 80];
+
+/// The cases that are steered by each other.
+const BLOCK_SIZE: u64 = 16;
 
 /// A case whose methods need a longer warm-up than this has so many fewer.
 const USUAL_WARM_UP: usize = 100;
@@ -60,8 +63,9 @@ pub fn programs(grammar: Arc<Grammar>, methods: usize, warm_up: usize) -> impl S
 pub fn compiled(text: String, javac: &mut Javac) -> Result<Case> {
     let source = JavaSource { name: program::CLASS.to_owned(), text };
     let (main, classes) = (source.name.clone(), javac.compile(&source)?);
+    let flags = vec![modes::HEAP_LIMIT.to_owned()];
     // JDK 25 warns on standard error of the use of Unsafe.
-    Ok(Case { main, classes, source: Some(source), comparison: Comparison::Output, ..Case::default() })
+    Ok(Case { main, classes, flags, source: Some(source), comparison: Comparison::Output, ..Case::default() })
 }
 
 #[derive(Clone)]
@@ -81,8 +85,14 @@ impl SourceGenerator {
         let mut javac = Javac::start(release)?;
         let mut grammar = Grammar::new(release);
         let census = grammar.add_intrinsics(&jdk, release, &mut javac)?;
-        let (modes, idle) = (Modes::of(context.engines.subject)?, Arc::new(Mutex::new(Some(javac))));
-        Ok(SourceGenerator { grammar: Arc::new(grammar), release, modes, remarks: vec![census.to_string()], idle })
+        let (modes, idle) = (Modes::of(&context.engines)?, Arc::new(Mutex::new(Some(javac))));
+        let mut remarks = vec![census.to_string()];
+        if !modes.limits_heap {
+            grammar.remove("end of the heap");
+            remarks
+                .push("no method fills the heap, since a JVM's command chooses its size or its collector".to_owned());
+        }
+        Ok(SourceGenerator { grammar: Arc::new(grammar), release, modes, remarks, idle })
     }
 
     pub(crate) fn javac(&self) -> Result<Javac> {
@@ -100,7 +110,8 @@ impl SourceGenerator {
     pub(crate) fn draw(&self, seed: u64, number: u64, steering: &Steering) -> (Program, Mode) {
         let dice = &mut Dice::new(Dice::new(seed).roll() ^ number);
         let mode = self.modes.draw(dice);
-        let methods = METHODS.min(FIRST_METHODS << number.min(8)) * USUAL_WARM_UP / mode.warm_up.max(USUAL_WARM_UP);
+        let methods = FIRST_METHODS.get((number % BLOCK_SIZE) as usize).unwrap_or(&METHODS) * USUAL_WARM_UP
+            / mode.warm_up.max(USUAL_WARM_UP);
         (Program::draw(&self.grammar, &steering.favour(), methods.max(1), mode.warm_up, dice), mode)
     }
 }
@@ -113,7 +124,7 @@ impl Generator for SourceGenerator {
             let case = compiled(program.to_java(), &mut javac.lock().expect("no compilation panicked"));
             case.unwrap_or_else(|error| panic!("{error}"))
         };
-        programs(self.grammar.clone(), FIRST_METHODS, USUAL_WARM_UP).prop_map(compile).boxed()
+        programs(self.grammar.clone(), FIRST_METHODS[0], USUAL_WARM_UP).prop_map(compile).boxed()
     }
 
     fn setting(&self, seed: u64, case: u64) -> Setting {
@@ -133,7 +144,7 @@ impl Generator for SourceGenerator {
     }
 
     fn block_size(&self) -> u64 {
-        16
+        BLOCK_SIZE
     }
 
     fn fork(&self) -> Box<dyn Generator> {

@@ -62,11 +62,14 @@ const VARIATIONS: [(usize, &str); 33] = [
     (5, "-XX:-UseCompressedOops"),
     (5, "-XX:+UseCompactObjectHeaders"),
     (3, "-XX:-UseTLAB"),
-    (10, "-Xmn2m"),
+    (10, "-XX:NewSize=2m -XX:MaxNewSize=2m"),
 ];
 
 /// Small, so that a program can fill it.
 pub const HEAP_LIMIT: &str = "-Xmx24m";
+
+/// Parts of flags that size the heap, or choose a collector that needs a larger one.
+const HEAP_SETTINGS: [&str; 8] = ["-Xmx", "-Xms", "-Xmn", "HeapSize", "NewSize", "ZGC", "Shenandoah", "Epsilon"];
 
 /// How one case is run.
 #[derive(Clone, Debug)]
@@ -83,16 +86,27 @@ pub struct Modes {
     own: Vec<String>,
     /// Whether those say when to compile.
     has_schedule: bool,
+    /// Whether both JVMs get the [`HEAP_LIMIT`].
+    pub limits_heap: bool,
 }
 
 impl Modes {
-    pub fn of(subject: FreshEngine) -> Result<Modes> {
+    pub fn of(Pair { subject, reference }: &Pair<FreshEngine>) -> Result<Modes> {
         let question = Invocation::new(["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintFlagsFinal", "-version"]);
         let folder = Some(subject.support.folder().to_owned());
         let answer = subject.jvm.run(&Invocation { folder, timeout: subject.timeout, ..question })?;
-        let text = answer.stdout_text();
-        let listed = text.lines().filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned).collect();
-        Ok(Modes { listed, own: subject.jvm.flags(), has_schedule: subject.jvm.chooses_mode() })
+        let (mut listed, mut own) = (HashSet::new(), subject.jvm.flags());
+        for line in answer.stdout_text().lines() {
+            let Some(name) = line.split_whitespace().nth(1) else { continue };
+            // A script or the environment may have set it.
+            if line.contains("{command line") || line.contains("{environment") {
+                own.push(format!("-XX:{name}"));
+            }
+            listed.insert(name.to_owned());
+        }
+        let sets_heap = |flag: &String| HEAP_SETTINGS.iter().any(|setting| flag.contains(setting));
+        let limits_heap = !own.iter().chain(&reference.jvm.flags()).any(sets_heap);
+        Ok(Modes { listed, own, has_schedule: subject.jvm.chooses_mode(), limits_heap })
     }
 
     pub fn logging(&self) -> Logging {
@@ -114,6 +128,7 @@ impl Modes {
             warm_up = self.own_warm_up();
         }
         let seed = format!("-XX:StressSeed={}", dice.roll() as u16);
+        // A finding is first tried without all that comes from here on.
         let mut extras = vec!["-XX:+UnlockDiagnosticVMOptions", "-XX:CompileCommand=quiet", &seed];
         // The frame of `main` must outlast one that is left for want of memory.
         extras.push("-XX:CompileCommand=exclude,Test*::main");
@@ -130,7 +145,8 @@ impl Modes {
         flags.extend(extras.into_iter().filter(|extra| self.takes(extra) && !self.contradicts(extra)));
         let subject = flags.iter().flat_map(|flags| flags.split_whitespace()).map(str::to_owned).collect();
         let modes = Pair { subject, reference: vec!["-Xint".to_owned()] };
-        Mode { setting: Setting { flags: vec![HEAP_LIMIT.to_owned()], modes }, warm_up }
+        let flags = if self.limits_heap { vec![HEAP_LIMIT.to_owned()] } else { Vec::new() };
+        Mode { setting: Setting { flags, modes }, warm_up }
     }
 
     fn takes(&self, flags: &str) -> bool {
@@ -168,6 +184,7 @@ mod tests {
         Modes {
             listed,
             own: own.split_whitespace().map(str::to_owned).collect(),
+            limits_heap: true,
             has_schedule: own.contains("Compile"),
         }
     }
@@ -179,7 +196,7 @@ mod tests {
     #[test]
     fn a_subject_gets_only_flags_that_it_lists_and_has_not_set() {
         let flags = drawn(&modes("StressGCM UseAVX UseG1GC", "-XX:UseAVX=1 -XX:+UseZGC"));
-        assert_eq!(flags, ["-Xbatch", "-Xcomp", "-Xmn2m", "-XX:+StressGCM"].map(str::to_owned).into());
+        assert_eq!(flags, ["-Xbatch", "-Xcomp", "-XX:+StressGCM"].map(str::to_owned).into());
         assert_eq!(drawn(&modes("", "")), HashSet::new());
     }
 
