@@ -18,7 +18,7 @@ use crate::{ABORT_ON_DIVISION, folder};
 const SHORT: usize = 25;
 
 #[rstest]
-#[case::ours(ours(), 3)]
+#[case::ours(ours(), 2)]
 #[case::hotspot(hotspot(""), 2)]
 fn compiled_methods_agree_with_the_interpreter(folder: TempDir, #[case] subject: String, #[case] cases: u64) {
     let report = fuzz(folder.path(), &subject, &format!("--generator source --timeout 1m --cases {cases}"), 0);

@@ -22,7 +22,7 @@ use crate::generators::Setting;
 use crate::generators::source::{CompileLog, Logging, Method, Program, SourceGenerator, Steering};
 use crate::javac::Javac;
 use crate::oracle::{Difference, Excuse, Verdict, explain};
-use crate::{End, Outcome, Pair, Result};
+use crate::{End, Error, Outcome, Pair, Result};
 
 /// How long a sequence of methods may be shortened for.
 const SHORTEN_TIME: Duration = Duration::from_secs(20);
@@ -108,8 +108,8 @@ impl<'a, 'w> Job<'a, 'w> {
 
     fn run_case(&mut self, number: u64) -> Result<()> {
         let (shared, Pair { mut subject, reference }) = (self.shared, self.shared.fresh.clone());
-        let (program, mode) = self.generator.draw(shared.campaign.seed, number, &self.steering);
-        let bench = Bench::new(&program, &mode.setting, &mut self.javac, subject.support)?;
+        let (mut program, mode) = self.generator.draw(shared.campaign.seed, number, &self.steering);
+        let bench = self.compile(&mut program, &mode.setting, number)?;
         let expected = bench.answers(reference, program.methods.len())?;
         let trial = Trial { number, program, setting: mode.setting, bench, expected };
 
@@ -148,6 +148,20 @@ impl<'a, 'w> Job<'a, 'w> {
         }
         log.compiled.retain(|(method, _)| compared.contains(method));
         self.record(&trial, &compared, &findings, (logging != Logging::None).then_some(log))
+    }
+
+    /// `javac` has faults too, and one method that meets one need not end the campaign.
+    fn compile(&mut self, program: &mut Program, setting: &Setting, number: u64) -> Result<Bench> {
+        loop {
+            let result = Bench::new(program, setting, &mut self.javac, self.shared.fresh.subject.support);
+            let Err(Error::Compile { output, .. }) = &result else { return result };
+            let refused = program.drop_refused(output);
+            if refused == 0 || program.methods.is_empty() {
+                return result;
+            }
+            let message = output.lines().next().unwrap_or_default();
+            self.shared.report().remarks.push(format!("javac refused {refused} of case {number}'s methods: {message}"));
+        }
     }
 
     fn process_limit(&self) -> Duration {

@@ -36,6 +36,20 @@ impl Program {
         reduce::edited(self, edit)
     }
 
+    /// Drops the methods that `javac`'s messages blame, and says how many.
+    pub fn drop_refused(&mut self, messages: &str) -> usize {
+        let (mut refused, mut classes) = (HashSet::new(), 0);
+        for (index, line) in self.to_java().lines().enumerate() {
+            classes += usize::from(line.starts_with("    static class M"));
+            if messages.contains(&format!("{CLASS}.java:{}: error", index + 1)) {
+                refused.extend(classes.checked_sub(1));
+            }
+        }
+        let kept = self.methods.drain(..).enumerate().filter(|(number, _)| !refused.contains(number));
+        self.methods = kept.map(|(_, method)| method).collect();
+        refused.len()
+    }
+
     pub fn to_java(&self) -> String {
         let (mut classes, mut calls) = (String::new(), String::new());
         for (number, method) in self.methods.iter().enumerate() {

@@ -58,3 +58,13 @@ fn each_of_the_jdks_intrinsics_has_a_form_or_a_reason() {
     assert_eq!(census.missed, BTreeSet::new());
     assert!(census.called.contains("Long.reverseBytes") && census.reached.contains("StringLatin1.inflate"));
 }
+
+#[test]
+fn the_method_that_javac_blames_is_dropped() {
+    let grammar = Arc::new(Grammar::new(8));
+    let mut program = Program::draw(&grammar, &vec![1.0; grammar.families.len()], 3, 16, &mut Dice::new(3));
+    let kept = format!("{:?}", [&program.methods[0], &program.methods[2]]);
+    let line = program.to_java().lines().position(|line| line.contains("class M1 ")).unwrap() + 2;
+    assert_eq!(program.drop_refused(&format!("/Test.java:{line}: error: bad\n")), 1);
+    assert_eq!(format!("{:?}", program.methods), kept);
+}
