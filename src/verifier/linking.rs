@@ -197,3 +197,30 @@ pub fn nest_problem<C: Class>(member: C, host: C, is_listed: impl FnOnce() -> bo
         None
     }
 }
+
+/// From this class file version on, only an initializer may write a `final` field of its class.
+pub const STRICT_FINALS_VERSION: u16 = 53;
+
+/// Whether a method may write the `final` fields of its own class, the static ones or the others (JVMS 6.5, `putfield`).
+pub fn may_write_finals(major_version: u16, method: &[u8], is_static: bool) -> bool {
+    major_version < STRICT_FINALS_VERSION || method == initializer_name(is_static).as_bytes()
+}
+
+/// The method that gives a class's static fields their values, or the one that does so for the others.
+pub fn initializer_name(is_static: bool) -> &'static str {
+    if is_static { "<clinit>" } else { "<init>" }
+}
+
+/// Why a sealed type does not permit a subtype in its own module.
+pub enum SealingRefusal {
+    OtherPackage,
+    NotListed,
+}
+
+/// JVMS 5.3.5. `is_listed` says whether the parent's `PermittedSubclasses` names the class.
+pub fn sealing_refusal<C: Class>(class: C, parent: C, is_listed: bool) -> Option<SealingRefusal> {
+    if class.access_flags() & flags::PUBLIC == 0 && !class.is_same_package(parent) {
+        return Some(SealingRefusal::OtherPackage);
+    }
+    if is_listed { None } else { Some(SealingRefusal::NotListed) }
+}

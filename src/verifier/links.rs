@@ -107,7 +107,7 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> Linker<'_, F> {
         let user = self.loaded(self.user);
         for parent in user.superclass().into_iter().chain(user.interfaces().rev()) {
             if let Some(is_listed) = parent.outline().permits(&user.outline().name)
-                && !(is_listed && (user.access_flags() & flags::PUBLIC != 0 || user.is_same_package(parent)))
+                && linking::sealing_refusal(user, parent, is_listed).is_some()
             {
                 return fail(INCOMPATIBLE, format!("its supertype {parent} is sealed, and does not permit it"));
             }
@@ -140,8 +140,9 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> Linker<'_, F> {
                 }
             }
         };
-        // Before Java 9, any method of its class may write a final field.
-        let may_write = |initializer: &[u8]| class.major_version < 53 || method.name(pool) == Ok(initializer);
+        let may_write = |is_static| {
+            linking::may_write_finals(class.major_version, method.name(pool).unwrap_or_default(), is_static)
+        };
         let site = if method.access_flags & flags::BRIDGE != 0 { Site::Bridge } else { Site::Instruction };
         let mut offset = 0;
         while let Ok((instruction, next)) = decode(code.code, offset) {
@@ -150,10 +151,10 @@ impl<F: FnMut(&[u8]) -> Option<Vec<u8>>> Linker<'_, F> {
                 I::GetField(index) => resolve(index, Use::Read { is_static: false }, offset),
                 I::GetStatic(index) => resolve(index, Use::Read { is_static: true }, offset),
                 I::PutField(index) => {
-                    resolve(index, Use::Write { is_static: false, in_initializer: may_write(b"<init>") }, offset);
+                    resolve(index, Use::Write { is_static: false, in_initializer: may_write(false) }, offset);
                 }
                 I::PutStatic(index) => {
-                    resolve(index, Use::Write { is_static: true, in_initializer: may_write(b"<clinit>") }, offset);
+                    resolve(index, Use::Write { is_static: true, in_initializer: may_write(true) }, offset);
                 }
                 I::Invoke(kind, index) => resolve(index, Use::Call { kind, site }, offset),
                 I::New(index) => resolve(index, Use::New, offset),

@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering;
 
 use cupping_classfile::descriptor::FieldType;
 use cupping_classfile::{Constant, Instruction, InvokeKind, MemberRef, decode, flags, mutf8};
+use cupping_verifier::linking;
 
 use super::intrinsics;
 use crate::loading::polymorphic::is_linker;
-use crate::metadata::finals::STRICT_FINALS_VERSION;
 use crate::metadata::op::{Call, Form, Op, TypeTest};
 use crate::metadata::translation::{Site, Translation};
 use crate::{Class, Dispatch, JResult, Low, Method, Slot, Thread, known, polymorphic_declaration, vm};
@@ -210,7 +210,8 @@ impl Resolver<'_> {
             Op::PutStatic { storage, .. } => (Op::PutStatic { storage, volatile }, true, true),
             op => (op, matches!(op, Op::GetStatic(_)), false),
         };
-        let (kind, initializer) = if is_static { ("static", "<clinit>") } else { ("non-static", "<init>") };
+        let (kind, initializer) =
+            (if is_static { "static" } else { "non-static" }, linking::initializer_name(is_static));
         if field.is_static() != is_static {
             return Err(t.throw(
                 &known::INCOMPATIBLE_CLASS_CHANGE_ERROR,
@@ -226,7 +227,7 @@ impl Resolver<'_> {
             };
             if owner != class {
                 return illegal(format!("class ({class}) than the field's declaring class"));
-            } else if class.major_version >= STRICT_FINALS_VERSION && method != initializer {
+            } else if !linking::may_write_finals(class.major_version, self.method.name, is_static) {
                 return illegal(format!("method ({method}) than the initializer method {initializer} "));
             }
         }

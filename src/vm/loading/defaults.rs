@@ -4,9 +4,10 @@
 //! what it settled for the superclass. That shows in which error a call throws, in which loaders are bound, and in
 //! whether a private or static method gets in the way. [`Class::heritage`] gives its answers, and stores nothing.
 
-use cupping_classfile::flags;
+use cupping_verifier::linking;
 use smallvec::SmallVec;
 
+use super::access::Linked;
 use crate::metadata::member::signature_hash;
 use crate::{Class, Method};
 
@@ -95,7 +96,9 @@ impl Class {
         let mut heritage = Heritage::default();
         let (mut is_implemented, mut is_masked, mut is_reopened, mut has_thrown) = (false, false, false, false);
         for class in SmallVec::<[_; 8]>::from_iter(self.ancestry()).into_iter().rev() {
-            let declared = signature.declared_in(class).filter(|method| self.may_inherit(method));
+            let declared = signature
+                .declared_in(class)
+                .filter(|method| linking::may_inherit(Linked(self), Linked(method.class()), method.access_flags));
             heritage.settled = None;
             if let Some(method) = declared.filter(|method| method.is_virtual()) {
                 is_implemented = true;
@@ -116,11 +119,6 @@ impl Class {
             is_reopened |= heritage.settled.is_some() || declared.is_some_and(Method::is_static);
         }
         heritage
-    }
-
-    /// An interface has only the public instance methods of `Object`.
-    pub(super) fn may_inherit(&self, method: &Method) -> bool {
-        !self.is_interface() || method.class() == self || method.has_flag(flags::PUBLIC) && !method.is_static()
     }
 
     fn settle(&'static self, signature: Signature) -> Option<Target> {

@@ -7,7 +7,9 @@ use cupping_classfile::attribute::PermittedSubclasses;
 use cupping_classfile::{
     ClassFile, ConstantPool, FormatError, FormatOptions, interfaces_before_fault, mutf8, parse_checked,
 };
+use cupping_verifier::linking::{self, SealingRefusal};
 
+use super::access::Linked;
 use super::boot_path::Found;
 use super::build::{Blueprint, build};
 use crate::{Class, Handle, JResult, Loader, LoaderKind, Module, Thread, Thrown, known, package_of, vm};
@@ -261,14 +263,14 @@ fn sealing_problem(parent: &'static Class, class: &'static Class) -> Option<Stri
     let places = |place: &dyn Fn(&Class) -> String| {
         format!("subclass {class} is in {}, and sealed class {parent} is in {}", place(class), place(parent))
     };
-    let failed_test = if parent.module() != class.module() {
-        format!("same module check: {}", places(&module))
-    } else if !class.is_public() && !class.is_same_package(parent) {
-        format!("same package check: non-public {}", places(&package))
-    } else if !permitted.iter().any(|&index| parent.names(index, class)) {
-        format!("listed permitted subclass check: class {class} is not a permitted subclass of {parent}")
-    } else {
-        return None;
+    let is_listed = permitted.iter().any(|&index| parent.names(index, class));
+    let failed_test = match linking::sealing_refusal(Linked(class), Linked(parent), is_listed) {
+        _ if parent.module() != class.module() => format!("same module check: {}", places(&module)),
+        Some(SealingRefusal::OtherPackage) => format!("same package check: non-public {}", places(&package)),
+        Some(SealingRefusal::NotListed) => {
+            format!("listed permitted subclass check: class {class} is not a permitted subclass of {parent}")
+        }
+        None => return None,
     };
     let relation = match (parent.is_interface(), class.is_interface()) {
         _ if crate::release().describes_sealing => return Some(format!("Failed {failed_test}")),

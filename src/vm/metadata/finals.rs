@@ -1,11 +1,9 @@
 //! Which `final` fields really keep their first value.
 
 use cupping_classfile::{Instruction, decode, flags};
+use cupping_verifier::linking::{STRICT_FINALS_VERSION, initializer_name};
 
 use crate::{Class, Field, Method};
-
-/// From this version on, only an initializer may assign to a `final` field (JVMS 6.5, `putfield`).
-pub(crate) const STRICT_FINALS_VERSION: u16 = 53;
 
 impl Class {
     pub fn is_record(&self) -> bool {
@@ -34,8 +32,8 @@ fn reassigns_final(method: &Method) -> bool {
     while let Ok((instruction, next)) = decode(code.code, offset) {
         offset = next;
         let index = match instruction {
-            Instruction::PutField(index) if method.name != b"<init>" => index,
-            Instruction::PutStatic(index) if method.name != b"<clinit>" => index,
+            Instruction::PutField(index) if method.name != initializer_name(false).as_bytes() => index,
+            Instruction::PutStatic(index) if method.name != initializer_name(true).as_bytes() => index,
             _ => continue,
         };
         // The reference may name a subclass, so its class says nothing.

@@ -2,7 +2,7 @@
 
 pub(crate) mod arena;
 pub(crate) mod class;
-pub(crate) mod finals;
+mod finals;
 pub(crate) mod holder;
 pub(crate) mod loader;
 pub(crate) mod low;
