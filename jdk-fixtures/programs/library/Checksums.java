@@ -7,7 +7,7 @@ import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Random;
-import java.util.zip.CRC32C;
+import java.util.zip.*;
 
 /** Digests, checksums, widened text and powers, whose inner steps the VM does itself, at every awkward size. */
 public class Checksums {
@@ -27,11 +27,15 @@ public class Checksums {
         char[] characters = new char[40];
         text.toString().getChars(75, 107, characters, 3);
         show("widened text", text.toString().hashCode(), Arrays.hashCode(characters));
-        CRC32C checksum = new CRC32C();
-        for (int length = 0; length < 600; length++) {
-            checksum.update(bytes, length % 13, length);
+        byte[] large = new byte[700_000];
+        random.nextBytes(large);
+        for (Checksum checksum : new Checksum[] {new CRC32C(), new CRC32(), new Adler32()}) {
+            for (int length = 0; length < 600; length++) {
+                checksum.update(bytes, length % 13, length);
+            }
+            checksum.update(large, 5, large.length - 9);
+            show(checksum.getClass().getSimpleName(), checksum.getValue());
         }
-        show("CRC32C", checksum.getValue());
         for (int bits : new int[] {2, 31, 32, 33, 63, 64, 65, 127, 128, 129, 521, 1024, 4500}) {
             BigInteger full = BigInteger.ONE.shiftLeft(bits).subtract(BigInteger.ONE);
             for (BigInteger modulus : new BigInteger[] {full, new BigInteger(bits, random).setBit(0).setBit(bits - 1)}) {

@@ -1,6 +1,7 @@
 //! The native methods that the VM supplies itself: those that no JDK library has, and a few that are called so often
 //! that the way through JNI would show.
 
+mod checksums;
 mod continuations;
 mod image;
 mod lang;
@@ -63,6 +64,8 @@ pub fn find(t: &Thread, method: &Method) -> JResult<Option<NativeFunction>> {
         b"java/lang/String" => &[lang::STRING],
         b"java/lang/Throwable" => &[lang::THROWABLE],
         b"java/lang/reflect/Array" => &[lang::ARRAY],
+        b"java/util/zip/CRC32" => &[checksums::CRC32],
+        b"java/util/zip/Adler32" => &[checksums::ADLER32],
         b"jdk/internal/reflect/Reflection" => &[lang::REFLECTION],
         b"java/lang/invoke/MethodHandleNatives" => &[member_names::NATIVES, NOTHING_TO_REGISTER],
         b"jdk/internal/misc/Unsafe" => &[unsafe_access::NATIVES, unsafe_access::ACCESSORS, NOTHING_TO_REGISTER],
