@@ -98,7 +98,8 @@ pub fn replace_scalars(graph: &mut Graph) -> bool {
     let described = FixedBitSet::with_capacity(graph.exits.len());
     let mut replacer = Replacer { graph, candidates, at_end, only_writer, at_start, current, described };
     (0..replacer.graph.blocks.len()).for_each(|block| replacer.block(block));
-    graph.apply_replacements();
+    // Until then an exit may name a phi that stands for an older value, and that dominates only its first use.
+    super::cleanup::remove_trivial_phis(graph);
     true
 }
 

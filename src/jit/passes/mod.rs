@@ -67,7 +67,6 @@ pub fn run(
             if !plan.removes_allocations || !run(Pass::ScalarReplacement)? {
                 break;
             }
-            run(Pass::TrivialPhis)?;
             run(Pass::Simplify)?;
             run(Pass::DeadNodes)?;
         }
