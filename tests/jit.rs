@@ -76,3 +76,12 @@ fn long_methods_are_compiled(#[values(300, 4500)] count: usize) {
     assert!(output.lines().any(|line| line == sum.to_string()), "{}", outcome.transcript());
     assert!(output.contains("Wide::run") && !output.contains("SKIPPED"), "{output}");
 }
+
+#[test]
+fn commands_choose_what_is_compiled_and_inlined() {
+    let output = run(&["-XX:+PrintCompilation", "-XX:CompileCommand=compileonly,Temporaries::round"]);
+    let compiled: Vec<_> = output.lines().filter(|line| line.contains("::")).collect();
+    assert!(!compiled.is_empty() && compiled.iter().all(|line| line.contains("Temporaries::round")), "{output}");
+    assert_eq!(run(&["-XX:CompileCommand=exclude,*::round", "-XX:CompileCommand=exclude,*::main"]), ALL_BYTES);
+    assert_eq!(run(&["-XX:CompileCommand=dontinline,*::<init>"]), ALL_BYTES);
+}

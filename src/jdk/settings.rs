@@ -1,7 +1,7 @@
 //! The command line's flags, as the VM's settings.
 
 use cupping_jit::Jit;
-use cupping_options::{Execution, MethodArea, Options};
+use cupping_options::{CompileCommands, Execution, MethodArea, Options};
 use cupping_vm::compiler::Compilation;
 use cupping_vm::{MetaspaceLimits, Settings};
 
@@ -59,6 +59,7 @@ fn compilation(options: &Options) -> Option<Compilation> {
     compiles(options).then(|| Compilation {
         compiler: Box::new(Jit::new(cupping_jit::Options {
             inlines: flags.inline,
+            commands: CompileCommands::parse(&flags.compile_command),
             removes_allocations: flags.do_escape_analysis,
             verifies: flags.verify_ir,
             printed: Some(flags.print_ir.clone()).filter(|text| !text.is_empty()),

@@ -19,8 +19,9 @@ mod passes;
 use std::fmt::Display;
 
 use cupping_classfile::mutf8;
-use cupping_vm::Thread;
+use cupping_options::CompileCommands;
 use cupping_vm::compiler::{Artifact, Compiler, Refusal, Task};
+use cupping_vm::{Method, Thread};
 
 use crate::ir::Graph;
 use crate::lower::{Backend, Effort};
@@ -32,6 +33,7 @@ const OPTIMIZING_BUDGET: usize = 40_000;
 /// The compiler's flags.
 pub struct Options {
     pub inlines: bool,
+    pub commands: CompileCommands,
     pub removes_allocations: bool,
     /// Check the graph after each pass, and Cranelift's IR too.
     pub verifies: bool,
@@ -51,7 +53,7 @@ impl Jit {
 
     fn attempt(&self, t: &Thread, task: &Task, inlines: bool) -> Result<Artifact, Refusal> {
         let mut artifact = Artifact::default();
-        let mut graph = build::build(t, task, inlines, &mut artifact.assumptions)?;
+        let mut graph = build::build(t, task, inlines.then_some(&self.options.commands), &mut artifact.assumptions)?;
         let effort = if graph.size() > OPTIMIZING_BUDGET { Effort::Simple } else { Effort::Full };
         let plan = passes::Plan {
             optimizes: effort == Effort::Full,
@@ -82,6 +84,10 @@ impl Jit {
 }
 
 impl Compiler for Jit {
+    fn accepts(&self, method: &Method) -> bool {
+        self.options.commands.may_compile([method.class().name, method.name, method.descriptor])
+    }
+
     fn compile(&self, t: &Thread, task: &Task) -> Result<Artifact, Refusal> {
         match self.attempt(t, task, self.options.inlines) {
             // What is beyond the limits may be an inlined method.

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod assertions;
+mod compile_commands;
 mod container;
 mod flag_syntax;
 mod flag_table;
@@ -24,6 +25,7 @@ use std::fmt;
 use cupping_release::Release;
 
 pub use assertions::Assertions;
+pub use compile_commands::CompileCommands;
 pub use flag_table::Flags;
 pub use flags::{Category, FlagInfo, FlagType, FlagValue, Origin};
 pub use logging::{Decorator, Level, LogOutput, LogTarget, Logging, Selection};

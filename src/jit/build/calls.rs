@@ -147,11 +147,13 @@ impl Builder<'_> {
     }
 
     fn should_inline(&self, method: &'static Method) -> bool {
-        let Some(size) = method.bytecode_size().filter(|_| self.inlines && !method.has_mark(Mark::DontInline)) else {
+        let (Some(size), Some(commands)) = (method.bytecode_size(), self.inlining) else { return false };
+        let commanded = commands.inlining([method.class().name, method.name, method.descriptor]);
+        if commanded == Some(false) || method.has_mark(Mark::DontInline) {
             return false;
-        };
+        }
         let (depth, nodes) = (self.activations.len(), self.graph.nodes.len());
-        if method.has_mark(Mark::ForceInline) || method.has_mark(Mark::LambdaForm) {
+        if commanded == Some(true) || method.has_mark(Mark::ForceInline) || method.has_mark(Mark::LambdaForm) {
             return depth < MAX_FORCED_DEPTH && nodes < 2 * BUDGET;
         }
         let is_visible = |activation: &&super::Activation| !activation.code.body.method.has_mark(Mark::Hidden);

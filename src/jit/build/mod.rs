@@ -10,6 +10,7 @@ mod proofs;
 
 use std::rc::Rc;
 
+use cupping_options::CompileCommands;
 use cupping_vm::compiler::{Assumptions, Body, ExitKind, Instruction, Refusal, Register, Scope, Storage, Task};
 use cupping_vm::{Handle, Low, Method, Thread};
 use hashbrown::{HashMap, HashSet};
@@ -66,7 +67,8 @@ struct Checkpoint {
 struct Builder<'a> {
     t: &'a Thread,
     task: &'a Task,
-    inlines: bool,
+    /// `None` if nothing is to be inlined.
+    inlining: Option<&'a CompileCommands>,
     graph: Graph,
     knowledge: Knowledge,
     assumptions: &'a mut Assumptions,
@@ -84,14 +86,19 @@ struct Builder<'a> {
     failure: Option<&'static str>,
 }
 
-pub fn build(t: &Thread, task: &Task, inlines: bool, assumptions: &mut Assumptions) -> Result<Graph, Refusal> {
+pub fn build(
+    t: &Thread,
+    task: &Task,
+    inlining: Option<&CompileCommands>,
+    assumptions: &mut Assumptions,
+) -> Result<Graph, Refusal> {
     let body = Body::of(t, task.method).ok_or(Refusal::Declined("the method cannot be compiled"))?;
     let entry = task.loop_entry.map_or(0, |entry| body.instructions.partition_point(|it| it.position < entry.position));
     let flow = t.blocking(|| Flow::new(&body, entry, task.trusts_profile));
     let mut builder = Builder {
         t,
         task,
-        inlines,
+        inlining,
         graph: Graph::default(),
         knowledge: Knowledge::default(),
         assumptions,

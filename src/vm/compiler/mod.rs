@@ -26,6 +26,9 @@ pub use crate::metadata::op::{
 use crate::{Method, Thread};
 
 pub trait Compiler: Send + Sync {
+    /// `false` if the user wants the method to stay interpreted.
+    fn accepts(&self, method: &Method) -> bool;
+
     /// Runs on the compiler's thread, which it should let stop at safepoints.
     fn compile(&self, t: &Thread, task: &Task) -> Result<Artifact, Refusal>;
 }

@@ -33,8 +33,10 @@ impl History {
         let trusts_profile = exits < TRUSTING_EXITS && vm().settings.compilation.as_ref().is_some_and(|it| !it.eagerly);
         let may_hoist = exits < TRUSTING_EXITS && !self.hoisting_failed.load(Relaxed);
         // A leaf is as fast as compiled code.
-        let is_wanted =
-            exits < MAX_EXITS && method.is_compilable() && (loop_entry.is_some() || method.leaf().is_none());
+        let is_wanted = exits < MAX_EXITS
+            && method.is_compilable()
+            && (loop_entry.is_some() || method.leaf().is_none())
+            && vm().settings.compilation.as_ref().is_some_and(|it| it.compiler.accepts(method));
         let trusts_call_sites = self.retargets.load(Relaxed) < MAX_RETARGETS;
         is_wanted.then_some(Task { method, loop_entry, trusts_profile, may_hoist, trusts_call_sites })
     }
