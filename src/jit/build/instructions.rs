@@ -142,8 +142,8 @@ impl Builder<'_> {
             let is_zero = self.is_zero(right);
             self.require(is_zero.negated(), Fault::DivideByZero, [None; 2])?;
         }
-        // Loop counters are then always sums.
-        if let (IntegerOp::Subtract, Some(constant)) = (op, self.graph.integer(right)) {
+        // A counter is then a sum, as an `int` one is through `iinc`.
+        if let (IntegerOp::Subtract, Type::Long, Some(constant)) = (op, ty, self.graph.integer(right)) {
             let negated = self.graph.constant(ty, constant.wrapping_neg() as u64);
             return self.integer(IntegerOp::Add, left, negated);
         }

@@ -144,8 +144,10 @@ fn nest(graph: &mut Graph, current: &Loop, counted: &Counted) {
     graph.blocks[outer].predecessors.push(again);
 
     let starts = graph[graph[counted.counter.phi].arguments[0]].arguments.clone();
-    for (block, start) in [preheader, again].into_iter().zip(starts) {
-        let end = strip_limit(graph, block, start, counted);
+    // A second step from the old value would keep that in a register throughout, so it is left out where it may be.
+    let may_wrap = [true, !has_room_to_step(graph, &counted.counter)];
+    for ((block, start), may_wrap) in [preheader, again].into_iter().zip(starts).zip(may_wrap) {
+        let end = strip_limit(graph, block, start, may_wrap, counted);
         graph[limit].arguments.push(end);
     }
     let poll = graph.append(again, Kind::Poll, Type::Void, &[]);
@@ -153,8 +155,20 @@ fn nest(graph: &mut Graph, current: &Loop, counted: &Counted) {
     graph[poll].exit = graph[counted.poll].exit.map(|exit| exit_with(graph, exit, &next_values));
 }
 
-/// Computes in `block` the limit of a strip that begins at `start`.
-fn strip_limit(graph: &mut Graph, block: BlockId, start: Value, Counted { counter, span, .. }: &Counted) -> Value {
+/// Whether a value that has passed the test can take another step without wrapping around.
+fn has_room_to_step(graph: &Graph, counter: &Counter) -> bool {
+    let room = graph.integer(counter.bound).map_or(0, |bound| bound.abs_diff(extreme(graph, counter)));
+    room.saturating_add(counter.is_strict.into()) >= counter.step.unsigned_abs()
+}
+
+/// Computes in `block` the limit of a strip that begins at `start`. If the first step may wrap, it counts from after it.
+fn strip_limit(
+    graph: &mut Graph,
+    block: BlockId,
+    start: Value,
+    may_wrap: bool,
+    Counted { counter, span, .. }: &Counted,
+) -> Value {
     let ty = graph[counter.phi].ty;
     let (add, nearer) =
         (Kind::Integer(IntegerOp::Add), Kind::Math(if counter.step > 0 { Math::Minimum } else { Math::Maximum }));
@@ -162,7 +176,10 @@ fn strip_limit(graph: &mut Graph, block: BlockId, start: Value, Counted { counte
     let [step, last_start, span] =
         [counter.step, last_start, *span].map(|constant| graph.constant(ty, constant as u64));
     let steps = [(add, step), (nearer, last_start), (add, span), (nearer, counter.bound)];
-    steps.into_iter().fold(start, |value, (kind, other)| graph.append(block, kind, ty, &[value, other]))
+    steps
+        .into_iter()
+        .skip(usize::from(!may_wrap))
+        .fold(start, |value, (kind, other)| graph.append(block, kind, ty, &[value, other]))
 }
 
 /// A copy of an exit, with other values for some.

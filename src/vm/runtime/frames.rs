@@ -177,14 +177,17 @@ struct Frames {
     activation: Option<Activation>,
     /// What is left of a compiled one.
     scope: Option<usize>,
+    /// Frames from this address on are left out.
+    end: usize,
 }
 
-impl From<Option<Activation>> for Frames {
+impl Frames {
     #[inline]
-    fn from(activation: Option<Activation>) -> Frames {
+    fn new(activation: Option<Activation>, end: usize) -> Frames {
         Frames {
             activation,
             scope: if let Some(Activation::Compiled { site, .. }) = activation { site.scope } else { None },
+            end,
         }
     }
 }
@@ -192,10 +195,11 @@ impl From<Option<Activation>> for Frames {
 impl Iterator for Frames {
     type Item = Frame;
 
+    // Making a stack trace is a fifth slower if this is called.
     #[inline(always)]
     fn next(&mut self) -> Option<Frame> {
         loop {
-            let activation = self.activation?;
+            let activation = self.activation.filter(|activation| activation.base() < self.end)?;
             if let (Activation::Compiled { base, code, .. }, Some(scope)) = (activation, self.scope) {
                 let Scope { method, bci, caller } = code.scopes()[scope];
                 self.scope = caller;
@@ -203,7 +207,7 @@ impl Iterator for Frames {
                 let base = if code.is_loop_entry() { word(base, 0) } else { base };
                 return Some(Frame { method, base, compiled_bci: Some(bci) });
             }
-            *self = Frames::from(activation.caller());
+            *self = Frames::new(activation.caller(), self.end);
             // A method that is still being prepared has not begun.
             if let Some(frame) = activation.interpreted().filter(|frame| frame.ip() != 0 || frame.method.is_native()) {
                 return Some(frame);
@@ -223,7 +227,7 @@ impl Vm {
 }
 
 pub(crate) fn frames_from(last_frame: usize) -> impl Iterator<Item = Frame> {
-    Frames::from(Activation::at(last_frame))
+    Frames::new(Activation::at(last_frame), usize::MAX)
 }
 
 pub(crate) fn activations_from(last_frame: usize) -> impl Iterator<Item = Activation> {
@@ -233,8 +237,7 @@ pub(crate) fn activations_from(last_frame: usize) -> impl Iterator<Item = Activa
 impl Thread {
     /// The frames of the calling thread or of a stopped one, newest first. If it carries a virtual thread, that one's.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
-        let end = self.frames_end();
-        frames_from(self.last_frame.get()).take_while(move |frame| frame.base < end)
+        Frames::new(Activation::at(self.last_frame.get()), self.frames_end())
     }
 
     /// The platform thread's own frames.
@@ -268,7 +271,7 @@ impl Thread {
             None => Activation::at(self.last_frame.get()),
         };
         let inlined = inlined.into_iter().flatten().map(|scope| (scope.method, Some(scope.bci)));
-        let older = Frames::from(older).map(|frame| (frame.method, frame.bci()));
+        let older = Frames::new(older, usize::MAX).map(|frame| (frame.method, frame.bci()));
         unplaced.map(|method| (method, None)).into_iter().chain(inlined).chain(older)
     }
 
@@ -287,7 +290,7 @@ impl Thread {
     /// The frame that has called the runtime.
     pub(crate) fn top_frame(&self) -> Frame {
         let activation = Activation::at(self.last_frame.get());
-        let frame = activation.and_then(Activation::interpreted).or_else(|| Frames::from(activation).next());
+        let frame = activation.and_then(Activation::interpreted).or_else(|| Frames::new(activation, usize::MAX).next());
         frame.expect("the runtime was called from a frame")
     }
 }
