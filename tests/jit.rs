@@ -83,5 +83,6 @@ fn commands_choose_what_is_compiled_and_inlined() {
     let compiled: Vec<_> = output.lines().filter(|line| line.contains("::")).collect();
     assert!(!compiled.is_empty() && compiled.iter().all(|line| line.contains("Temporaries::round")), "{output}");
     assert_eq!(run(&["-XX:CompileCommand=exclude,*::round", "-XX:CompileCommand=exclude,*::main"]), ALL_BYTES);
-    assert_eq!(run(&["-XX:CompileCommand=dontinline,*::<init>"]), ALL_BYTES);
+    // Whatever is passed to a constructor now escapes, so only the array of 24 bytes is still removed.
+    assert_eq!(run(&["-XX:CompileCommand=dontinline,*::<init>"]), "1040000");
 }
